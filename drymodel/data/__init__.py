@@ -1,0 +1,1 @@
+"""Read, check, derive and split tables."""

@@ -1,0 +1,1 @@
+"""Write a fitted model so that it works without drymodel."""

@@ -1,0 +1,1 @@
+"""Users' equations: parsing, derivatives and fitting."""

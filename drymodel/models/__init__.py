@@ -1,0 +1,1 @@
+"""Model types: a frozen spec whose fit returns an immutable fitted model."""

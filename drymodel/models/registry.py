@@ -1,0 +1,25 @@
+"""Where each model type lives, as "module:class". A module is imported only when it is used."""
+
+# By the `type` that a config gives.
+SPEC_TYPES = {
+    "mlp": "mlp:MlpSpec",
+    "anfis": "anfis:AnfisSpec",
+    "rbf": "rbf:RbfSpec",
+    "formula": "formula:FormulaSpec",
+    "correlation": "correlation:CorrelationSpec",
+    "committee": "committee:CommitteeSpec",
+    "thin_layer": "thin_layer:ThinLayerSpec",
+    "kinetic": "kinetic:KineticSpec",
+    "auto": "auto:AutoSpec",
+}
+
+# By the `kind` that a saved model gives.
+FITTED_KINDS = {
+    "mlp": "mlp:Mlp",
+    "anfis": "anfis:Anfis",
+    "rbf": "rbf:Rbf",
+    "formula": "formula:Formula",
+    "blend": "blend:Blend",
+    "thin_layer": "thin_layer:ThinLayer",
+    "kinetic": "kinetic:Kinetic",
+}

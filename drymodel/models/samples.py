@@ -1,0 +1,121 @@
+"""What a model learns from: plain arrays, and what their columns mean."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices, Mask
+
+
+@dataclass(frozen=True)
+class Input:
+    """One column of x. A text input has levels, and its column holds each row's level number."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Curves:
+    """What drying data knows of each row, whichever column is the target."""
+
+    time_input: int  # The column of x that is time; the others are the conditions.
+    mr: Array
+    # Per row, so that moisture_db = equilibrium + mr * removable. NaN where the file has only mr.
+    removable_db: Array
+    equilibrium_db: Array
+
+    def take(self, rows: Indices | Mask) -> Self:
+        return replace(
+            self,
+            mr=self.mr[rows],
+            removable_db=self.removable_db[rows],
+            equilibrium_db=self.equilibrium_db[rows],
+        )
+
+
+@dataclass(frozen=True)
+class Samples:
+    x: Array  # (rows, inputs), in the user's units
+    y: Array  # (rows,)
+    inputs: tuple[Input, ...]
+    target: str = "y"
+    groups: Indices | None = None  # Each row's curve or well, as a position in group_names.
+    group_names: tuple[str, ...] = ()
+    curves: Curves | None = None
+    # Columns of the data that are not inputs: a formula must not take them for parameters.
+    other_columns: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, x: Array, y: Array) -> Self:
+        """Numeric inputs named x1, x2 and so on."""
+        return cls(x, y, tuple(Input(f"x{column + 1}") for column in range(x.shape[1])))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Indices | Mask) -> Self:
+        return replace(
+            self,
+            x=self.x[rows],
+            y=self.y[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            curves=None if self.curves is None else self.curves.take(rows),
+        )
+
+    def none(self) -> Self:
+        """The same columns with no rows: what stands for an absent validation subset."""
+        return self.take(np.arange(0))
+
+    def measured(self) -> Self:
+        """Without the rows that lack the target, such as each curve's last drying rate."""
+        known = ~np.isnan(self.y)
+        return self if known.all() else self.take(known)
+
+    def without_input(self, column: int) -> Self:
+        curves = self.curves
+        if curves is not None:
+            time = curves.time_input
+            curves = None if column == time else replace(curves, time_input=time - (column < time))
+        inputs = self.inputs[:column] + self.inputs[column + 1 :]
+        return replace(self, x=np.delete(self.x, column, axis=1), inputs=inputs, curves=curves)
+
+    def units(self) -> Indices:
+        """Numbers from 0 that rows share if they must be left out together to count as unseen.
+
+        That is a drying condition with all its replicates, else a group, else the row alone.
+        """
+        if self.curves is not None and len(self.inputs) > 1:
+            conditions = np.delete(self.x, self.curves.time_input, axis=1)
+            numbers = distinct_rows(conditions)
+            if numbers.any():
+                return numbers
+        if self.groups is not None:
+            numbers = np.unique(self.groups, return_inverse=True)[1]
+            if numbers.any():
+                return numbers
+        return np.arange(len(self))
+
+
+def distinct_rows(table: Array) -> Indices:
+    """Number each distinct row from 0, in sorted order. Much quicker than unique(axis=0)."""
+    numbers: Indices = np.zeros(len(table), dtype=np.intp)
+    for column in table.T:
+        values, codes = np.unique(column, return_inverse=True)
+        numbers = np.unique(numbers * len(values) + codes, return_inverse=True)[1]
+    return numbers
+
+
+def bundle(units: Indices, folds: int, rng: np.random.Generator) -> Indices:
+    """Deal whole units into at most `folds` folds of like size; return each row's fold."""
+    sizes = np.bincount(units)
+    if len(sizes) <= folds:
+        return units
+    shuffled = rng.permutation(len(sizes))
+    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    # There and back again, so that no fold always gets the larger unit of a round.
+    turn = np.arange(len(sizes)) % (2 * folds)
+    fold_of_unit = np.empty(len(sizes), dtype=np.intp)
+    fold_of_unit[largest_first] = np.minimum(turn, 2 * folds - 1 - turn)
+    return fold_of_unit[units]

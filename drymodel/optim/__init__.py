@@ -1,0 +1,1 @@
+"""Trainers and optimisers that know nothing of any one model."""

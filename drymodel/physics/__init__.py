@@ -1,0 +1,1 @@
+"""Moisture, diffusion, energy and rheology."""

@@ -1,0 +1,1 @@
+"""Turn a finished run into figures, a page and documents."""

@@ -1,0 +1,1 @@
+"""One module per verb: what the command line and the Python API both call."""
