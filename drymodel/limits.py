@@ -33,3 +33,4 @@ CONFIG_KB = Limit(256, "kB", "A config names the data file; it does not hold the
 YAML_DEPTH = Limit(20, "levels of nesting", "Check the indentation and the brackets.")
 YAML_VALUES = Limit(50_000, "values once aliases are expanded", "Write the settings out plainly.")
 GRID_ROWS = Limit(2_000_000, "rows in the grid", "Use larger steps.")
+GROUPS = Limit(500, "groups to compare", "Group by treatments, not by a measured value.")
