@@ -29,6 +29,7 @@ RULES = Limit(
 SEARCH_FITS = Limit(2_000, "fits in one search", "Try fewer values, restarts or ensemble members.")
 FORMULA_LENGTH = Limit(2_000, "characters", "Work out parts of it as columns of the data.")
 FORMULA_DEPTH = Limit(60, "levels of nesting", "Work out parts of it as columns of the data.")
+FORMULA_OPERATIONS = Limit(250, "operations", "Work out parts of it as columns of the data.")
 CONFIG_KB = Limit(256, "kB", "A config names the data file; it does not hold the data.")
 YAML_DEPTH = Limit(20, "levels of nesting", "Check the indentation and the brackets.")
 YAML_VALUES = Limit(50_000, "values once aliases are expanded", "Write the settings out plainly.")

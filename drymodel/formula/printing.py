@@ -1,0 +1,83 @@
+"""From a tree back to text that the parser, a spreadsheet and a calculator read alike."""
+
+import math
+
+from drymodel.formula.calculus import negate
+from drymodel.formula.tokens import PLAIN_NAME
+from drymodel.formula.tree import Binary, Call, Condition, Expression, Name, Negate, Number
+
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_RANKS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
+
+
+def to_text(expression: Expression, digits: int | None = None) -> str:
+    """With all digits, the text parses to a tree with exactly the same values."""
+    return _text(expression, digits)
+
+
+def condition_text(condition: Condition) -> str:
+    sign = "=" if condition.equality else "<="
+    return f"{to_text(condition.smaller)} {sign} {to_text(condition.larger)}"
+
+
+def name_text(name: str) -> str:
+    plain = PLAIN_NAME.fullmatch(name) and name not in ("pi", "π")
+    return name if plain else "`" + name.replace("`", "``") + "`"
+
+
+def number_text(value: float, digits: int | None = None) -> str:
+    if abs(value) == math.pi:
+        return "pi" if value > 0 else "-pi"
+    rounded = float(value if digits is None else f"{value:.{digits}g}")
+    return repr(rounded).removesuffix(".0")
+
+
+def _text(node: Expression, digits: int | None) -> str:
+    match node:
+        case Number(value):
+            return number_text(value, digits)
+        case Name(name):
+            return name_text(name)
+        case Call(function, argument):
+            return f"{function}({_text(argument, digits)})"
+        case Negate(operand):
+            if (positive := _without_minus(operand)) is not None:
+                return _operand(positive, _PRODUCT, digits)
+            # Excel reads -x^2 as (-x)^2.
+            return "-" + _operand(operand, _ATOM, digits)
+        case Binary("^", base, exponent):
+            shown = _operand(base, _ATOM, digits)
+            return f"{'`e`' if shown == 'e' else shown}^{_operand(exponent, _ATOM, digits)}"
+        case Binary(symbol, left, right):
+            rank = _RANKS[symbol]
+            if rank == _SUM and (positive := _without_minus(right)) is not None:
+                symbol, right = "-" if symbol == "+" else "+", positive
+            gap = " " if rank == _SUM else ""
+            first = _text(left, digits)
+            if _rank(left) < rank:
+                first = f"({first})"
+            return f"{first}{gap}{symbol}{gap}{_operand(right, rank + 1, digits)}"
+
+
+def _operand(node: Expression, least_rank: int, digits: int | None) -> str:
+    text = _text(node, digits)
+    return f"({text})" if _rank(node) < least_rank or text.startswith("-") else text
+
+
+def _rank(node: Expression) -> int:
+    if isinstance(node, Binary):
+        return _RANKS[node.operator]
+    return _PRODUCT if isinstance(node, Negate) else _ATOM
+
+
+def _without_minus(node: Expression) -> Expression | None:
+    """The opposite of a term that is written with a leading minus."""
+    match node:
+        case Number(value) if value < 0:
+            return negate(node)
+        case Negate(operand):
+            return operand
+        case Binary("*" | "/" as symbol, left, right):
+            positive = _without_minus(left)
+            return None if positive is None else Binary(symbol, positive, right)
+    return None
