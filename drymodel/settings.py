@@ -1,10 +1,18 @@
 """The base of every block of the config."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 FittableSubset = Literal["train", "validation", "test"]
+
+
+def as_list(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+# A list of names, or one name alone.
+Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 
 
 class Section(BaseModel):

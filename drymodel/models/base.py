@@ -3,15 +3,15 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, field_validator
 
 from drymodel.arrays import Array
 from drymodel.models.fitted import Fitted
 from drymodel.models.samples import Samples
-from drymodel.settings import FittableSubset, Section
+from drymodel.settings import FittableSubset, Section, as_list
 
 Cell = float | int | str | bool | None
 Row = Mapping[str, Cell]
@@ -64,7 +64,7 @@ class Fit:
     tables: Mapping[str, Sequence[Row]] = field(default_factory=dict)
 
 
-class Spec(Section):
+class ModelSettings(Section):
     """One block under `models:`. A subclass narrows `type` to its own name."""
 
     type: str
@@ -76,6 +76,20 @@ class Spec(Section):
     describes_curves: ClassVar[bool] = False
     # Learns from Samples.curves whatever the target, so it also gets rows whose target is NaN.
     learns_from_curves: ClassVar[bool] = False
+
+    @field_validator("fit_on", mode="before")
+    @classmethod
+    def _never_the_holdout(cls, given: Any) -> Any:
+        subsets = as_list(given)
+        if isinstance(subsets, list | tuple) and "holdout" in subsets:
+            raise ValueError(
+                "the holdout is never fitted on. To fit on every row, write `split: none`."
+            )
+        return subsets
+
+
+class Spec(ModelSettings):
+    """A model that learns from rows alone, as all but a committee do."""
 
     def check(self, train: Samples) -> None:
         """Raise InputError at once if these rows cannot be fitted, or a limit would be passed."""

@@ -2,14 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from importlib import import_module
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
 from drymodel.arrays import Array, Indices
-from drymodel.models.registry import FITTED_KINDS
+from drymodel.models.registry import FITTED_KINDS, find_class
 from drymodel.models.samples import Samples
 
 # Small enough that a block's activations stay in cache.
@@ -72,8 +71,7 @@ class Fitted(Record):
 def load_fitted(saved: Any) -> Fitted:
     if isinstance(saved, Fitted):
         return saved
-    module, name = FITTED_KINDS[saved["kind"]].split(":")
-    kind: type[Fitted] = getattr(import_module(f"drymodel.models.{module}"), name)
+    kind: type[Fitted] = find_class(FITTED_KINDS[saved["kind"]])
     return kind.model_validate(saved)
 
 

@@ -1,5 +1,8 @@
 """Where each model type lives, as "module:class". A module is imported only when it is used."""
 
+from importlib import import_module
+from typing import Any
+
 # By the `type` that a config gives.
 SPEC_TYPES = {
     "mlp": "mlp:MlpSpec",
@@ -23,3 +26,8 @@ FITTED_KINDS = {
     "thin_layer": "thin_layer:ThinLayer",
     "kinetic": "kinetic:Kinetic",
 }
+
+
+def find_class(place: str) -> Any:
+    module, name = place.split(":")
+    return getattr(import_module(f"drymodel.models.{module}"), name)
