@@ -1,0 +1,123 @@
+"""The "if" halves of the rules: from inputs to each rule's share of the prediction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.anfis.shapes import SHAPES, TINY, Shape, ShapeName, Slopes
+from drymodel.models.fitted import Floats, Record
+
+ANY = -1
+
+
+class Membership(Record):
+    """A fuzzy set on one scaled column. Its parameters are MATLAB's, in scaled units."""
+
+    column: int
+    name: str
+    shape: ShapeName
+    parameters: Floats
+
+    def degree(self, scaled: Array) -> Array:
+        remoteness = SHAPES[self.shape].remoteness(scaled[None], self.parameters[:, None, None])[0]
+        return np.exp(-remoteness[0])
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What training starts from. `rules` and `weights` are as in Anfis."""
+
+    memberships: tuple[Membership, ...]
+    rules: Indices
+    weights: Array
+
+
+@dataclass(frozen=True)
+class _Family:
+    """The memberships of one shape, which are computed together."""
+
+    shape: Shape
+    members: list[int]
+    rows: slice  # In arrays that have a row per membership.
+    span: slice  # In the vector of parameters.
+    layout: tuple[int, int, int]
+
+
+class Premises:
+    """The rules' conditions as a function of one vector of membership parameters."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._memberships = layout.memberships
+        self._families = _families(layout.memberships)
+        order = np.array([member for family in self._families for member in family.members], int)
+        self.columns = np.array([layout.memberships[member].column for member in order], int)
+        # (rules, memberships): 1 where a rule uses a membership.
+        self.uses = (layout.rules[:, self.columns] == order).astype(float)
+        weighted = (layout.weights != 1).any()
+        self._handicap = -np.log(np.maximum(layout.weights, TINY))[:, None] if weighted else None
+        self._every_rule = np.ones(len(layout.rules))
+        self.start = np.empty(self._families[-1].span.stop if self._families else 0)
+        owner = np.empty(len(self.start), dtype=np.intp)
+        for family in self._families:
+            table = np.array([layout.memberships[member].parameters for member in family.members])
+            self.start[family.span] = table.T.ravel()
+            rows = np.arange(family.rows.start, family.rows.stop)
+            owner[family.span] = np.tile(rows, table.shape[1])
+        self.negative_owners = -self.uses.T[owner]
+
+    def shares(self, values: Array, parameters: Array) -> tuple[Array, Slopes]:
+        """Normalised firing strengths, (rules, rows), for values = scaled.T[self.columns].
+
+        With them come the derivatives of each parameter's own remoteness, (parameters, rows).
+        """
+        if len(self._families) == 1:
+            family = self._families[0]
+            remoteness, slopes = family.shape.remoteness(values, parameters.reshape(family.layout))
+        else:
+            remoteness, slopes = self._mixed(values, parameters)
+        shares = self.uses.dot(remoteness)
+        if self._handicap is not None:
+            shares += self._handicap
+        np.subtract(np.minimum.reduce(shares), shares, out=shares)
+        np.exp(shares, out=shares)
+        shares /= self._every_rule.dot(shares)
+        return shares, lambda: slopes().reshape(len(parameters), values.shape[1])
+
+    def _mixed(self, values: Array, parameters: Array) -> tuple[Array, Slopes]:
+        parts = [
+            family.shape.remoteness(
+                values[family.rows], parameters[family.span].reshape(family.layout)
+            )
+            for family in self._families
+        ]
+        nothing = values[:0]
+        return np.vstack([nothing, *(remoteness for remoteness, _ in parts)]), lambda: np.vstack(
+            [nothing, *(slopes().reshape(-1, values.shape[1]) for _, slopes in parts)]
+        )
+
+    def mend(self, parameters: Array) -> None:
+        for family in self._families:
+            family.shape.mend(parameters[family.span].reshape(family.layout))
+
+    def memberships(self, parameters: Array) -> tuple[Membership, ...]:
+        learnt = list(self._memberships)
+        for family in self._families:
+            table = parameters[family.span].reshape(family.layout[:2]).T
+            for member, own in zip(family.members, table, strict=True):
+                learnt[member] = Membership(**{**dict(learnt[member]), "parameters": own})
+        return tuple(learnt)
+
+
+def _families(memberships: Sequence[Membership]) -> list[_Family]:
+    families = []
+    row = place = 0
+    for name, shape in SHAPES.items():
+        members = [number for number, member in enumerate(memberships) if member.shape == name]
+        if members:
+            count, each = len(members), len(shape.roles)
+            rows, span = slice(row, row + count), slice(place, place + count * each)
+            families.append(_Family(shape, members, rows, span, (each, count, 1)))
+            row, place = rows.stop, span.stop
+    return families

@@ -1,0 +1,165 @@
+"""The training error as a function of the memberships alone, the rules' outputs being solved for.
+
+The outputs are linear in their coefficients, which come from ridge regression. The ridge pulls
+every rule towards one straight-line fit of all the rows, so a rule with little data behind it,
+or a design of deficient rank, falls back on that line.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import dsyrk
+from scipy.linalg.lapack import dposv, dpotrs
+
+from drymodel.arrays import Array
+from drymodel.models.anfis.premises import Premises
+from drymodel.models.anfis.shapes import Slopes
+from drymodel.models.fitted import BLOCK_ROWS
+from drymodel.optim.linear import solve_damped
+
+# Ridges on offer, per hundred rows: from one that only keeps the solve stable to one that leaves
+# little but the straight line.
+RIDGES = 10.0 ** np.arange(0, -10, -1)
+
+
+class Rows(NamedTuple):
+    """A block of rows, with the rows along the last axis."""
+
+    values: Array  # For Premises.shares.
+    terms: Array  # What a rule's coefficients multiply.
+    y: Array
+
+    @classmethod
+    def of(cls, premises: Premises, scaled: Array, y: Array, linear: bool) -> "Rows":
+        terms = np.ones((scaled.shape[1] * linear + 1, len(scaled)))
+        terms[:-1] = scaled.T[: len(terms) - 1]
+        return cls(np.ascontiguousarray(scaled.T[premises.columns]), terms, y)
+
+
+class _Fired(NamedTuple):
+    rows: Rows
+    shares: Array
+    slopes: Slopes
+
+
+class RuleProblem:
+    """Call `loss` for a vector of membership parameters; everything else then refers to it."""
+
+    def __init__(self, premises: Premises, scaled: Array, y: Array, linear: bool) -> None:
+        self.premises, self._scaled, self._linear = premises, scaled, linear
+        terms = np.column_stack([scaled[:, : scaled.shape[1] * linear], np.ones(len(y))])
+        line = solve_damped(terms.T @ terms, 1e-9 * len(y), y @ terms)
+        assert line is not None
+        self.line, self._y = line, y - terms @ line
+        self._shape = (len(premises.uses), len(line))
+        size = math.prod(self._shape)
+        self._only = self._block(0) if len(y) <= BLOCK_ROWS else None
+        # With fewer rows than coefficients, the same ridge fit comes from a rows-by-rows system.
+        self._term_products = terms @ terms.T if self._only and len(y) < size else None
+        self._identity = np.eye(size if self._term_products is None else len(y), order="F")
+        self._set_ridge(RIDGES[0] * len(y) / 100)
+
+    def _set_ridge(self, ridge: float) -> None:
+        self.ridge, self._penalty = ridge, ridge * self._identity
+
+    def _block(self, start: int) -> Rows:
+        rows = slice(start, start + BLOCK_ROWS)
+        return Rows.of(self.premises, self._scaled[rows], self._y[rows], self._linear)
+
+    def _fire_each_block(self) -> Iterator[_Fired]:
+        for start in range(0, len(self._y), BLOCK_ROWS):
+            rows = self._block(start)
+            yield _Fired(rows, *self.premises.shares(rows.values, self.parameters))
+
+    def _fired(self) -> Iterator[_Fired] | tuple[_Fired]:
+        """One block is kept. More are worked out again, so that memory does not grow with rows."""
+        return self._kept if self._only else self._fire_each_block()
+
+    def _system(self, parameters: Array) -> tuple[Array, Array]:
+        self.parameters = parameters
+        if self._only:
+            self._kept = (_Fired(self._only, *self.premises.shares(self._only.values, parameters)),)
+        if self._term_products is not None:
+            shares = self._kept[0].shares
+            return dsyrk(1.0, shares.T, lower=True) * self._term_products.T, self._y
+        gram = right = None
+        for rows, shares, _ in self._fired():
+            design = _design(shares, rows.terms)
+            part, projected = dsyrk(1.0, design.T, trans=True, lower=True), design.dot(rows.y)
+            gram, right = (part, projected) if gram is None else (gram + part, right + projected)
+        assert gram is not None and right is not None
+        return gram, right
+
+    def choose_ridge(self, parameters: Array) -> None:
+        """The ridge under which the training rows are most probable (MacKay's evidence)."""
+        matrix, right = self._system(parameters)
+        count, total = len(self._y), float(self._y @ self._y)
+        best = math.inf
+        for ridge in RIDGES * count / 100:
+            factor, solution, failed = dposv(matrix + ridge * self._identity, right, lower=True)
+            explained = float(solution @ right)
+            loss = total - explained if self._term_products is None else ridge * explained
+            if failed or loss <= 0:
+                break
+            surprise = count * math.log(loss) + np.log(factor.diagonal() ** 2 / ridge).sum()
+            if surprise >= best:
+                break
+            best = surprise
+            self._set_ridge(ridge)
+
+    def loss(self, parameters: Array) -> float:
+        """The sum of squared errors plus the ridge's penalty."""
+        matrix, right = self._system(parameters)
+        matrix += self._penalty
+        self._factor, solution, failed = dposv(matrix, right, lower=True, overwrite_a=True)
+        if failed:
+            return math.nan
+        if self._term_products is not None:
+            rows, shares, _ = self._kept[0]
+            solution = (shares * solution).dot(rows.terms.T).ravel()
+        self._departures = solution.reshape(self._shape)
+        self.sse, self._gradient = 0.0, np.zeros(len(parameters))
+        for fired in self._fired():
+            errors, leverage = self._errors(fired)
+            self.sse += float(errors.dot(errors))
+            self._gradient += leverage.dot(errors)
+        return self.sse + self.ridge * float(solution.dot(solution))
+
+    def _errors(self, fired: _Fired) -> tuple[Array, Array]:
+        """Predicted less observed, and its derivatives (parameters, rows) with outputs fixed."""
+        rows, shares, slopes = fired
+        outputs = self._departures.dot(rows.terms)
+        outputs *= shares
+        predicted = np.add.reduce(outputs)
+        outputs -= shares * predicted
+        jacobian = slopes()
+        jacobian *= self.premises.negative_owners.dot(outputs)
+        return predicted - rows.y, jacobian
+
+    @property
+    def consequents(self) -> Array:
+        return self._departures + self.line
+
+    @property
+    def gradient(self) -> Array:
+        """Of `loss`. The coefficients' own change adds nothing, as they are at a minimum."""
+        return 2 * self._gradient
+
+    def curvature(self) -> Array:
+        """J'J, less the part that refitted coefficients would absorb (Kaufman 1975)."""
+        if self._term_products is not None:
+            jacobian = self._errors(self._kept[0])[1]
+            return self.ridge * jacobian @ dpotrs(self._factor, jacobian.T, lower=True)[0]
+        own = np.zeros((len(self.parameters),) * 2)
+        shared = np.zeros((len(self._factor), len(own)))
+        for fired in self._fired():
+            jacobian = self._errors(fired)[1]
+            own += jacobian @ jacobian.T
+            shared += _design(fired.shares, fired.rows.terms) @ jacobian.T
+        return own - shared.T @ dpotrs(self._factor, shared, lower=True)[0]
+
+
+def _design(shares: Array, terms: Array) -> Array:
+    return (shares[:, None] * terms).reshape(-1, shares.shape[1])

@@ -1,0 +1,144 @@
+"""The `anfis` block of a config."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, field_validator, model_validator
+
+from drymodel import limits
+from drymodel.errors import InputError
+from drymodel.models.anfis import clusters, partitions
+from drymodel.models.anfis.describe import rules_in_words
+from drymodel.models.anfis.premises import Layout
+from drymodel.models.anfis.shapes import SHAPE_BY_MATLAB_NAME, ShapeName
+from drymodel.models.anfis.trainers import by_levenberg_marquardt, hybrid
+from drymodel.models.anfis.training import Start, train_system
+from drymodel.models.base import Context, Fit, Spec
+from drymodel.models.samples import Samples
+from drymodel.models.scaling import InputScaling, TargetScaling
+
+Count = Annotated[int, Field(ge=1, le=limits.RULES.most)]
+
+# Clustering compares every pair of rows, and this many show where the clusters are.
+CLUSTERED_ROWS = 2000
+_HALF_WIDTH_PER_SIGMA = math.sqrt(2 * math.log(2))
+_SHAPE_WORDS = {
+    "gbell": "generalised bell",
+    "gauss": "Gaussian",
+    "triangle": "triangular",
+    "trapezoid": "trapezoidal",
+}
+_PARTITION_WORDS = {
+    "grid": "on a grid",
+    "subtractive": "from subtractive clustering",
+    "fcm": "from fuzzy c-means clustering",
+}
+_TRAINER_WORDS = {"hybrid": "Jang's hybrid learning", "lm": "Levenberg-Marquardt"}
+
+
+class AnfisSpec(Spec):
+    """A first-order Sugeno fuzzy system whose memberships and rule outputs are learnt."""
+
+    type: Literal["anfis"] = "anfis"
+    memberships: Count | tuple[Count, ...] | None = Field(
+        None,
+        description="On a grid, memberships per input, as one number or one for each input "
+        "(default: 3 for up to three inputs, else 2). With fcm, the number of clusters "
+        "(default: as many as subtractive clustering finds).",
+    )
+    shape: ShapeName = Field("gbell", description="The shape of the memberships.")
+    partition: Literal["grid", "subtractive", "fcm"] = Field(
+        "grid", description="A rule for each combination of memberships, or for each cluster."
+    )
+    radius: float = Field(
+        0.5, ge=0.01, le=5, description="A subtractive cluster's reach, as a share of each range."
+    )
+    trainer: Literal["hybrid", "lm"] = Field(
+        "hybrid", description="Jang's hybrid learning, or Levenberg-Marquardt."
+    )
+    epochs: int = Field(500, ge=0, le=1_000_000, description="Epochs to run; the best one is kept.")
+    fis: Path | None = Field(
+        None, description="A MATLAB .fis file to start from. With epochs: 0 it is only scored."
+    )
+
+    @field_validator("shape", "trainer", mode="before")
+    @classmethod
+    def _accept_matlab_spelling(cls, value: Any) -> Any:
+        spellings = {**SHAPE_BY_MATLAB_NAME, "trainlm": "lm"}
+        return spellings.get(value, value) if isinstance(value, str) else value
+
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.partition == "fcm" and isinstance(self.memberships, tuple):
+            raise ValueError("with partition: fcm, memberships is one number: that of the clusters")
+        return self
+
+    def check(self, train: Samples) -> None:
+        width = InputScaling.of(train).width
+        if self.partition == "grid":
+            _check_size(math.prod(self._grid_counts(train)), width)
+        elif self.partition == "fcm" and isinstance(self.memberships, int):
+            _check_size(self.memberships, width)
+
+    def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
+        self.check(train)
+        inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
+        start = Start(inputs, target, self._layout(train, inputs, target, context))
+        trainer = hybrid if self.trainer == "hybrid" else by_levenberg_marquardt
+        model, training, history = train_system(
+            start, trainer, self.epochs, train, validation, context
+        )
+        rules = len(model.rules)
+        facts = {
+            **training.facts(),
+            "rules": rules,
+            "parameters": len(training.point),
+            "method": self._method(rules),
+        }
+        tables = {"rules": rules_in_words(model, train.inputs, train.target)}
+        return Fit(model, history, facts, tables=tables)
+
+    def _grid_counts(self, train: Samples) -> list[int]:
+        inputs = len(train.inputs)
+        wanted = self.memberships or (3 if inputs <= 3 else 2)
+        if isinstance(wanted, tuple) and len(wanted) != inputs:
+            raise InputError(
+                f"memberships lists {len(wanted)} numbers for {inputs} inputs. "
+                "Give one number, or one for each input."
+            )
+        return partitions.grid_counts(
+            train, wanted if isinstance(wanted, tuple) else [wanted] * inputs
+        )
+
+    def _layout(
+        self, train: Samples, inputs: InputScaling, target: TargetScaling, context: Context
+    ) -> Layout:
+        if self.partition == "grid":
+            return partitions.grid(train, inputs, self._grid_counts(train), self.shape)
+        rng = context.rng()
+        if len(train) > CLUSTERED_ROWS:
+            train = train.take(rng.choice(len(train), CLUSTERED_ROWS, replace=False))
+        points = np.column_stack([inputs.apply(train.x), target.apply(train.y)])
+        count = self.memberships if self.partition == "fcm" else None
+        if not isinstance(count, int):
+            centres = clusters.subtractive(points, self.radius, limits.RULES.most + 1)
+            count = len(centres)
+            _check_size(count, inputs.width)
+            sigmas = np.full(centres.shape, 2 * self.radius / math.sqrt(8))
+        if self.partition == "fcm":
+            centres, sigmas = clusters.fuzzy_c_means(points, count, rng)
+        half_widths = _HALF_WIDTH_PER_SIGMA * np.maximum(sigmas[:, :-1], 0.05)
+        return partitions.around_clusters(centres[:, :-1], half_widths, inputs, self.shape)
+
+    def _method(self, rules: int) -> str:
+        return (
+            f"a first-order Sugeno ANFIS with {rules} rules {_PARTITION_WORDS[self.partition]} and "
+            f"{_SHAPE_WORDS[self.shape]} memberships, trained by {_TRAINER_WORDS[self.trainer]}"
+        )
+
+
+def _check_size(rules: int, width: int) -> None:
+    limits.RULES.check(rules, "the ANFIS would have")
+    limits.WEIGHTS.check(rules * (width + 1), "the ANFIS would have")
