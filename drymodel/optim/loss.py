@@ -28,6 +28,10 @@ class Loss(ABC):
     def weights(self, residuals: Array) -> Array | None:
         """Row weights w for which the gradient is 2 w r; None where all are 1."""
 
+    def curvature(self, residuals: Array) -> Array | None:
+        """Row weights for J'J alone, where others than `weights` give better steps."""
+        return self.weights(residuals)
+
     def gradient(self, residuals: Array) -> Array:
         weights = self.weights(residuals)
         return 2 * residuals if weights is None else 2 * weights * residuals

@@ -1,0 +1,82 @@
+"""Bayesian regularisation (MacKay 1992; Foresee and Hagan 1997), on Levenberg-Marquardt.
+
+The objective is loss + decay |w|², decay being MacKay's alpha / beta. Before each step,
+    gamma = trace of J'J (J'J + decay I)^-1, the effective number of parameters;
+    noise = sum of weighted squared residuals / (rows - gamma);
+    decay = gamma noise / |w|².
+"""
+
+from collections import deque
+
+import numpy as np
+from scipy.linalg.lapack import dpotrf, dtrtri
+
+from drymodel.arrays import Array
+from drymodel.optim.driver import Steps, Stop
+from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
+from drymodel.optim.regression import Dual, Primal, Regression
+
+FIRST_DECAY = 1e-3
+LEAST_DECAY = 1e-12
+# The errors of a random start are not noise. Taken for noise, they would shrink every weight to
+# zero, from where there is no way back; so the decay may only rise gradually.
+MOST_RISE = 1.5
+# Training ends when this many epochs together raise the log posterior by less than this.
+SETTLED_EPOCHS, SETTLED_GAIN = 10, 0.05
+
+
+class Penalised(Linearisation):
+    def __init__(self, data: Dual | Primal, decay: float, point: Array) -> None:
+        self._data, self._decay, self._pull = data, decay, decay * point
+        self.loss = data.loss + float(self._pull @ point)
+        self.gradient = data.gradient + 2 * self._pull
+
+    def step(self, damping: float) -> Array | None:
+        return self._data.step(damping + self._decay, self._pull)
+
+
+class BayesianRegression:
+    def __init__(self, data: Regression) -> None:
+        self._data = data
+        self.decay = FIRST_DECAY
+        self.effective_parameters = 0.0
+
+    def loss(self, point: Array) -> float:
+        return self._data.loss(point) + self.decay * float(point @ point)
+
+    def linearise(self, point: Array) -> Penalised:
+        data = self._data
+        local = data.linearise(point)
+        gamma = self.effective_parameters = effective_parameters(local.gram, self.decay)
+        misfit = float(data.measure.gradient(data.residuals) @ data.residuals) / 2
+        self._noise = max(misfit / max(len(data.targets) - gamma, 1e-3), 1e-30)
+        wanted = gamma * self._noise / max(float(point @ point), 1e-30)
+        self.decay = max(min(wanted, self.decay * MOST_RISE), LEAST_DECAY)
+        self._local = Penalised(local, self.decay, point)
+        return self._local
+
+    def steps(self, start: Array, least_gradient: float) -> Steps:
+        steps = levenberg_marquardt(self, start, Damping(5e-3), least_gradient=least_gradient)
+        yield next(steps)
+        gains: deque[float] = deque(maxlen=SETTLED_EPOCHS)
+        while len(gains) < SETTLED_EPOCHS or sum(gains) > SETTLED_GAIN:
+            try:
+                step = next(steps)
+            except StopIteration as end:
+                return Stop(end.value)
+            gains.append((self._local.loss - step.loss) / (2 * self._noise))
+            yield step
+        return Stop.CONVERGED
+
+
+def effective_parameters(gram: Array, decay: float) -> float:
+    """The sum of e / (e + decay) over the eigenvalues e of J'J or JJ', given its lower triangle."""
+    shifted = np.array(gram, order="F")
+    shifted.ravel("K")[:: len(gram) + 1] += decay
+    factor, failed = dpotrf(shifted, lower=True, overwrite_a=True)
+    if failed:
+        # The decay is lost in the rounding of the matrix.
+        values = np.linalg.eigvalsh(gram).clip(min=0)
+        return float((values / (values + decay)).sum())
+    inverse = dtrtri(factor, lower=True, overwrite_c=True)[0].ravel("K")
+    return max(len(gram) - decay * float(inverse @ inverse), 0.0)

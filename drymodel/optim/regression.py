@@ -1,0 +1,138 @@
+"""Fit a smooth model to rows: the problem that LM, BR, SCG and Rprop all work on.
+
+With fewer rows than parameters, a damped step is solved in the dual, on JJ'. Otherwise J'J is
+summed block by block, so that the Jacobian of all rows is never held.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+from scipy.linalg.blas import dsyrk, ssyrk
+
+from drymodel.arrays import Array
+from drymodel.optim.linear import NormalEquations, solve_damped
+from drymodel.optim.lm import Linearisation
+from drymodel.optim.loss import Loss
+
+# Summing J'J in float32 halves its cost, and shifts its eigenvalues by less than this share of
+# its trace. That is harmless while the damping is larger; below that, float64 takes over.
+SINGLE_ROUNDING = 2e-9
+
+
+class Block(Protocol):
+    """Some consecutive rows, and the derivatives of their outputs."""
+
+    rows: slice
+
+    def gradient(self, slopes: Array) -> Array:
+        """J' slopes."""
+
+    def jacobian(self, row_scale: Array | None, out: Array) -> None:
+        """Fill `out`, (parameters, rows) in either precision, with the scaled derivatives."""
+
+
+class Surface(Protocol):
+    """A model's outputs on fixed rows, as a function of its parameters."""
+
+    def outputs(self, point: Array) -> Array:
+        """A new array."""
+
+    def blocks(self) -> Iterator[Block]:
+        """At the point last given to `outputs`. A block is good until the next is taken."""
+
+
+class Regression:
+    """The loss of a surface's outputs against targets. It remembers the last point tried."""
+
+    def __init__(self, surface: Surface, targets: Array, measure: Loss) -> None:
+        self.surface, self.targets, self.measure = surface, targets, measure
+        self._scratch: dict[tuple[int, type], Array] = {}
+        self._primal: Primal | None = None
+
+    def loss(self, point: Array) -> float:
+        self._size = len(point)
+        self.residuals = self.surface.outputs(point)
+        self.residuals -= self.targets
+        self.value = self.measure.value(self.residuals)
+        return self.value
+
+    def gradient(self) -> Array:
+        """At the point last given to `loss`."""
+        slopes = self.measure.gradient(self.residuals)
+        parts = (block.gradient(slopes[block.rows]) for block in self.surface.blocks())
+        return sum(parts, next(parts))
+
+    def linearise(self, point: Array) -> "Dual | Primal":
+        slopes = self.measure.gradient(self.residuals)
+        curvature = self.measure.curvature(self.residuals)
+        row_scale = None if curvature is None else np.sqrt(curvature)
+        if len(slopes) < len(point):
+            return self._dual(slopes, row_scale)
+        single = self._primal is None or self._primal.next_may_be_single()
+        gradient, gram = np.zeros(len(point)), None
+        for block in self.surface.blocks():
+            gradient += block.gradient(slopes[block.rows])
+            jacobian = self._jacobian(block, row_scale, np.float32 if single else np.float64)
+            part = (ssyrk if single else dsyrk)(1.0, jacobian.T, trans=True, lower=True)
+            if gram is None:
+                gram = part.astype(np.float64, copy=False)
+            else:
+                gram += part
+        assert gram is not None
+        self._primal = Primal(self.value, gradient, gram)
+        return self._primal
+
+    def _dual(self, slopes: Array, row_scale: Array | None) -> "Dual":
+        jacobian = np.empty((self._size, len(slopes)))
+        for block in self.surface.blocks():
+            block.jacobian(None, jacobian[:, block.rows])
+        gradient = jacobian @ slopes
+        if row_scale is None:
+            return Dual(self.value, gradient, jacobian, self.residuals)
+        jacobian *= row_scale
+        residuals = np.divide(slopes, 2 * row_scale, out=np.zeros(len(slopes)), where=row_scale > 0)
+        return Dual(self.value, gradient, jacobian, residuals)
+
+    def _jacobian(self, block: Block, row_scale: Array | None, precision: type) -> Array:
+        key = (block.rows.stop - block.rows.start, precision)
+        if key not in self._scratch:
+            self._scratch[key] = np.empty((self._size, key[0]), precision)
+        block.jacobian(None if row_scale is None else row_scale[block.rows], self._scratch[key])
+        return self._scratch[key]
+
+
+class Primal(NormalEquations):
+    _damping = math.inf
+
+    def step(self, damping: float, pull: Array | None = None) -> Array | None:
+        """`pull` is added to J'r: half the gradient of a penalty."""
+        self._damping = damping
+        half_gradient = 0.5 * self.gradient
+        return solve_damped(
+            self.gram, damping, -half_gradient if pull is None else -half_gradient - pull
+        )
+
+    def next_may_be_single(self) -> bool:
+        return bool(self._damping > SINGLE_ROUNDING * self.gram.trace())
+
+
+class Dual(Linearisation):
+    """Uses (J'J + d I)^-1 J' = J' (JJ' + d I)^-1. `jacobian` is (parameters, rows)."""
+
+    def __init__(self, loss: float, gradient: Array, jacobian: Array, residuals: Array) -> None:
+        self.loss, self.gradient = loss, gradient
+        self._jacobian, self._residuals = jacobian, residuals
+        self.gram: Array = dsyrk(1.0, jacobian.T, lower=True)
+
+    def step(self, damping: float, pull: Array | None = None) -> Array | None:
+        """`pull` is added to J'r: half the gradient of a penalty."""
+        wanted = -self._residuals
+        if pull is not None:
+            wanted += pull @ self._jacobian / damping
+        per_row = solve_damped(self.gram, damping, wanted)
+        if per_row is None:
+            return None
+        step: Array = self._jacobian @ per_row
+        return step if pull is None else step - pull / damping
