@@ -35,3 +35,5 @@ YAML_DEPTH = Limit(20, "levels of nesting", "Check the indentation and the brack
 YAML_VALUES = Limit(50_000, "values once aliases are expanded", "Write the settings out plainly.")
 GRID_ROWS = Limit(2_000_000, "rows in the grid", "Use larger steps.")
 GROUPS = Limit(500, "groups to compare", "Group by treatments, not by a measured value.")
+KINETIC_CURVES = Limit(5_000, "curves", "Check data.group, split the study, or use type: auto.")
+KINETIC_CONDITIONS = Limit(500, "conditions", "Round the inputs to their set points.")
