@@ -1,0 +1,75 @@
+"""The 90% band for a new reading: doubt about the time scale, the shape and the balance."""
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.fitted import Floats, Integers, Record
+from drymodel.models.kinetic import spline
+
+# The half-width of a 90% band in standard deviations.
+NORMAL_90 = 1.645
+# No doubt moves a curve by more than this in log time: it would leave the knots.
+WIDEST_SHIFT = 4.0
+
+
+class Doubt(Record):
+    """With f the features of a condition, and near = min(1, sum(f[local])), 1 where one was run:
+
+    unseen = floor + |f @ prior|² - |f @ explained|²
+    variance of the log time scale = (1 - near) * unseen + replicate
+    variance of control value k = (1 - near) * shape[k] * sqrt(max(1, unseen / usual)) + repeat[k]
+    """
+
+    prior: Floats
+    explained: Floats
+    floor: float
+    usual: float
+    local: Integers
+    replicate: float
+    shape: Floats
+    repeat: Floats
+    # Half-widths: of a reading of mr, of a measured slope in scaled time, and of log removable.
+    reading: float
+    slope: float
+    removable: float
+
+    def losses(
+        self, table: Array, knots: Array, lost: Array, curve: Indices, time: Array
+    ) -> tuple[Array, Array]:
+        """The least and the most that may have been lost. Neither ever falls with time."""
+        shift, upright = self._half_widths(table)
+        upright = np.hypot(upright, self.reading)
+        every, sites = np.arange(len(lost))[:, None], spline.sites(knots)
+        middle = spline.value(knots, lost, every, sites)
+        behind = middle - spline.value(knots, lost, every, sites * np.exp(-shift))
+        ahead = spline.value(knots, lost, every, sites * np.exp(shift)) - middle
+        least = np.maximum(lost - np.hypot(behind, upright), 0.0)
+        least = np.minimum.accumulate(least[:, ::-1], axis=1)[:, ::-1]
+        most = spline.rising(lost + np.hypot(ahead, upright))
+        return spline.value(knots, least, curve, time), spline.value(knots, most, curve, time)
+
+    def slopes(
+        self, table: Array, knots: Array, lost: Array, curve: Indices, time: Array
+    ) -> tuple[Array, Array]:
+        """The least and the greatest slope in scaled time that may be measured."""
+        shift, upright = self._half_widths(table)
+        speeds = np.exp(np.linspace(-1, 1, 5)[:, None] * shift[curve, 0])
+        slopes = speeds * spline.slope(knots, lost, curve, speeds * time)
+        middle = slopes[2]
+        # A shape that is off by d gets there over about the time gone, and no less than 1/2.
+        reshaped = upright.max(axis=1)[curve] / (0.5 + np.maximum(time, 0.0))
+        other = np.sqrt(reshaped**2 + self.slope**2 + (self.removable * middle) ** 2)
+        return (
+            middle - np.hypot(middle - slopes.min(axis=0), other),
+            middle + np.hypot(slopes.max(axis=0) - middle, other),
+        )
+
+    def _half_widths(self, table: Array) -> tuple[Array, Array]:
+        """Of the log time scale, as a column, and of the control values."""
+        unseen = ((table @ self.prior) ** 2).sum(axis=1, keepdims=True) + self.floor
+        unseen -= ((table @ self.explained) ** 2).sum(axis=1, keepdims=True)
+        unseen = np.maximum(unseen, 0.0)
+        far = np.maximum(1 - table[:, self.local].sum(axis=1, keepdims=True), 0.0)
+        shift = NORMAL_90 * np.sqrt(far * unseen + self.replicate)
+        shape = far * self.shape * np.sqrt(np.maximum(unseen / self.usual, 1.0))
+        return np.minimum(shift, WIDEST_SHIFT), NORMAL_90 * np.sqrt(shape + self.repeat)

@@ -1,0 +1,60 @@
+"""The functions of the conditions that the time scale and the shape are weighted sums of."""
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.models.fitted import Floats, Integers, Record
+from drymodel.models.scaling import NUMERIC
+
+
+class Columns(Record):
+    """z[j] = clip((v - centre[j]) * gain[j], -reach, reach), where v comes from input source[j].
+
+    v is 1 or 0 by whether the input has level[j], unless level[j] is -1; then it is
+    asinh(input / knee[j]), a logarithm that allows zero, or the input itself if knee[j] is 0.
+    """
+
+    source: Integers
+    level: Integers
+    knee: Floats
+    centre: Floats
+    gain: Floats
+    reach: float
+
+    def apply(self, x: Array) -> Array:
+        values = x.take(self.source, axis=1).astype(np.float64)
+        text, bent = self.level != NUMERIC, self.knee > 0
+        values[:, text] = values[:, text] == self.level[text]
+        values[:, bent] = np.arcsinh(values[:, bent] / self.knee[bent])
+        return np.clip((values - self.centre) * self.gain, -self.reach, self.reach)
+
+
+class Features(Record):
+    """The products, then the bumps. With z from `columns` and w = [1, z[0], z[1], ...]:
+
+    product p = w[first[p]] * w[second[p]]
+    bump b = (1 + r) * exp(-r), where r = sqrt(sum_j precision[b, j] * (z[j] - centres[b, j])^2)
+
+    With no conditions there are no columns and no bumps, and the one product is 1.
+    """
+
+    columns: Columns
+    first: Integers
+    second: Integers
+    centres: Floats
+    precision: Floats
+
+    def apply(self, x: Array) -> Array:
+        z = self.columns.apply(x)
+        padded = np.column_stack([np.ones(len(z)), z])
+        products = padded[:, self.first] * padded[:, self.second]
+        if not self.centres.size:
+            return products
+        distance = np.sqrt(squared_distances(z, self.centres, self.precision))
+        return np.hstack([products, (1 + distance) * np.exp(-distance)])
+
+
+def squared_distances(z: Array, centres: Array, precision: Array) -> Array:
+    pull = precision * centres
+    squares: Array = z**2 @ precision.T - 2 * z @ pull.T + (pull * centres).sum(axis=1)
+    return np.maximum(squares, 0.0)

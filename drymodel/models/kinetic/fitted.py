@@ -1,0 +1,96 @@
+"""The fitted kinetic model."""
+
+from typing import Literal
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.fitted import BLOCK_ROWS, Fitted, Floats
+from drymodel.models.kinetic import spline
+from drymodel.models.kinetic.bands import Doubt
+from drymodel.models.kinetic.features import Features
+from drymodel.models.samples import distinct_rows
+
+Target = Literal["mr", "dr", "moisture_db", "moisture_wb"]
+
+# The columns of Kinetic.weights.
+LOG_SCALE, REMOVABLE, EQUILIBRIUM, LOST = 0, 1, 2, slice(3, None)
+
+
+class Kinetic(Fitted):
+    """A falling spline in scaled time, whose time scale and control values follow the conditions.
+
+    out = clip(features(x) @ weights, lowest, highest)
+    scale = exp(out[0]), removable = out[1], equilibrium = out[2]
+
+    With T = knots (K + 1 of them, T[0] = 0) and k = 0 ... K - 1:
+
+    lost[k] = max(out[3], ..., out[3 + k])
+    r[k] = 2 * (lost[k] - lost[k - 1]) / (T[k + 1] - T[k - 1]); lost[-1] = T[-1] = r[K] = 0
+    a[k] = clip((x[time_input] / scale - T[k]) / (T[k + 1] - T[k]), 0, 1)
+
+    mr = max(0, 1 - sum_k (T[k + 1] - T[k]) * (r[k] * a[k] + (r[k + 1] - r[k]) * a[k]^2 / 2))
+    dr = removable / scale * (r[0] + sum_k (r[k + 1] - r[k]) * a[k])
+    moisture_db = equilibrium + removable * mr
+    moisture_wb = moisture_db / (1 + moisture_db)
+
+    `doubt` serves the band alone.
+    """
+
+    kind: Literal["kinetic"] = "kinetic"
+    target: Target
+    time_input: int
+    features: Features
+    weights: Floats
+    lowest: Floats
+    highest: Floats
+    knots: Floats
+    doubt: Doubt
+
+    def predict_block(self, x: Array) -> Array:
+        _, out, curve, time = self._curves(x)
+        lost = spline.rising(out[:, LOST])
+        if self.target == "dr":
+            return _rate_unit(out)[curve] * spline.slope(self.knots, lost, curve, time)
+        return self._moisture(out, curve, spline.value(self.knots, lost, curve, time))
+
+    def band(self, x: Array) -> tuple[Array, Array]:
+        edges = np.empty((2, len(x)))
+        with np.errstate(all="ignore"):
+            for start in range(0, len(x), BLOCK_ROWS):
+                rows = slice(start, start + BLOCK_ROWS)
+                edges[:, rows] = self._band_block(x[rows])
+        return edges[0], edges[1]
+
+    def _band_block(self, x: Array) -> tuple[Array, Array]:
+        table, out, curve, time = self._curves(x)
+        lost = spline.rising(out[:, LOST])
+        if self.target == "dr":
+            slowest, fastest = self.doubt.slopes(table, self.knots, lost, curve, time)
+            return _rate_unit(out)[curve] * slowest, _rate_unit(out)[curve] * fastest
+        least, most = self.doubt.losses(table, self.knots, lost, curve, time)
+        spread = self.doubt.removable
+        return self._moisture(out, curve, most, -spread), self._moisture(out, curve, least, spread)
+
+    def _curves(self, x: Array) -> tuple[Array, Array, Indices, Array]:
+        """The features and outputs of each run of rows at one condition; their scaled times."""
+        settings = np.delete(x, self.time_input, axis=1)
+        starts = np.ones(len(x), dtype=bool)
+        starts[1:] = (settings[1:] != settings[:-1]).any(axis=1)
+        distinct = distinct_rows(settings[starts])
+        curve = distinct[np.cumsum(starts) - 1]
+        table = self.features.apply(x[starts][np.unique(distinct, return_index=True)[1]])
+        out = np.clip(table @ self.weights, self.lowest, self.highest)
+        return table, out, curve, x[:, self.time_input] / np.exp(out[:, LOG_SCALE])[curve]
+
+    def _moisture(self, out: Array, curve: Indices, lost: Array, wetter: float = 0.0) -> Array:
+        if self.target == "mr":
+            return 1 - lost
+        removable = out[curve, REMOVABLE] * np.exp(wetter)
+        dry_basis: Array = out[curve, EQUILIBRIUM] + removable * (1 - lost)
+        return dry_basis if self.target == "moisture_db" else 1 - 1 / (1 + dry_basis)
+
+
+def _rate_unit(out: Array) -> Array:
+    unit: Array = out[:, REMOVABLE] / np.exp(out[:, LOG_SCALE])
+    return unit

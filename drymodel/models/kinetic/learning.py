@@ -1,0 +1,145 @@
+"""From the measured curves to a model across conditions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.models.kinetic.bands import NORMAL_90, Doubt
+from drymodel.models.kinetic.evidence import LEVEL_VARIANCE, Observed, Regression, regress
+from drymodel.models.kinetic.fitted import Kinetic, Target
+from drymodel.models.kinetic.readings import Readings
+from drymodel.models.kinetic.shapes import KNOTS, Shapes, shapes_of
+from drymodel.models.kinetic.structures import Structures, Term, structures_of
+from drymodel.models.samples import Input
+
+# What an input typically does between the middle of its range and its end: to the log time scale,
+# and to the shape as a root mean square in mr.
+SCALE_EFFECT = 0.3
+SHAPE_EFFECT = 0.008
+SHAPE_MODES = 2
+# The time scale stays within this many factors of e of those measured.
+SCALE_REACH = 7.0
+
+
+@dataclass(frozen=True)
+class Learnt:
+    model: Kinetic
+    structures: Structures
+    scale: Regression
+
+
+def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target: Target) -> Learnt:
+    shapes = shapes_of(readings)
+    structures = structures_of(readings.conditions, inputs, time_input)
+    observed = Observed(shapes.log_scale, shapes.log_scale_variance, readings.condition)
+    scale = regress(structures.table, structures.terms, observed, SCALE_EFFECT)
+
+    moisture = np.column_stack([readings.removable_db, readings.equilibrium_db])
+    if target == "mr":
+        moisture = np.zeros_like(moisture)
+    smooth = np.column_stack(
+        [
+            scale.weights,
+            *(_moisture_weights(structures, readings, values) for values in moisture.T),
+            _shape_weights(structures, readings, shapes, scale),
+        ]
+    )
+    measured = readings.by_condition(np.column_stack([shapes.log_scale, moisture, shapes.lost]))
+    missed = measured - structures.table @ smooth
+    controls = shapes.lost.shape[1]
+    model = Kinetic(
+        target=target,
+        time_input=time_input,
+        features=structures.features,
+        weights=smooth + _local_weights(structures, missed),
+        lowest=np.r_[shapes.log_scale.min() - SCALE_REACH, moisture.min(0), np.zeros(controls)],
+        highest=np.r_[shapes.log_scale.max() + SCALE_REACH, moisture.max(0), np.ones(controls)],
+        knots=KNOTS,
+        doubt=_doubt(structures, readings, shapes, scale, missed[:, 3:]),
+    )
+    return Learnt(model, structures, scale)
+
+
+def _moisture_weights(structures: Structures, readings: Readings, values: Array) -> Array:
+    if np.ptp(values) == 0:
+        return values[0] * np.eye(1, structures.table.shape[1])[0]
+    observed = Observed(values, np.zeros(len(values)), readings.condition)
+    return regress(structures.table, structures.terms, observed, float(values.std()) / 2).weights
+
+
+def _shape_weights(
+    structures: Structures, readings: Readings, shapes: Shapes, scale: Regression
+) -> Array:
+    """The mean shape, plus the main ways in which shapes differ, each with its own regression."""
+    table = structures.table
+    mean = readings.by_condition(shapes.lost).mean(axis=0)
+    weights = np.zeros((table.shape[1], len(mean)))
+    weights[0] = mean
+    if len(table) == 1:
+        return weights
+    # Fast and slow runs often differ in shape whichever input made them so.
+    speed = scale.weights.copy()
+    speed[0] -= (table @ speed).mean()
+    speed /= max(float((table @ speed).std()), SCALE_EFFECT / 3)
+    terms = (
+        *structures.terms,
+        Term.linear("speed", (), np.arange(len(speed)), speed[:, None], table),
+    )
+
+    departures, root = shapes.lost - mean, np.sqrt(shapes.coverage)
+    modes = np.linalg.svd(readings.by_condition(departures) * root, full_matrices=False)[2]
+    for mode in modes[: min(SHAPE_MODES, len(table) - 1)] * root:
+        scores = departures @ mode
+        pooled = readings.by_condition(scores)
+        pattern = pooled @ readings.by_condition(departures) / (pooled @ pooled + 1e-12)
+        observed = Observed(scores, shapes.covariance @ mode @ mode, readings.condition)
+        weights += np.outer(regress(table, terms, observed, SHAPE_EFFECT).weights, pattern)
+    return weights
+
+
+def _local_weights(structures: Structures, missed: Array) -> Array:
+    """Bumps that take the model through the conditions run; it averages those almost alike."""
+    weights = np.zeros((structures.table.shape[1], missed.shape[1]))
+    if len(structures.local):
+        bumps = structures.table[:, structures.local]
+        for _ in range(4):
+            left = missed - bumps @ weights[structures.local]
+            weights[structures.local] += left / bumps.sum(axis=1, keepdims=True)
+    return weights
+
+
+def _doubt(
+    structures: Structures, readings: Readings, shapes: Shapes, scale: Regression, missed: Array
+) -> Doubt:
+    table = structures.table
+    loading = np.zeros(table.T.shape)
+    loading[0] = LEVEL_VARIANCE
+    prior, floor = [np.sqrt(LEVEL_VARIANCE) * np.eye(len(loading), 1)], scale.unexplained
+    for term, strength in zip(structures.terms, scale.strengths, strict=True):
+        loading[term.places] += strength * term.loading
+        if term.directions is None:
+            floor += strength
+        else:
+            prior.append(np.zeros((len(loading), term.directions.shape[1])))
+            prior[-1][term.places] = np.sqrt(strength) * term.directions
+    whiten = np.linalg.inv(np.linalg.cholesky(table @ loading + np.diag(scale.noise)))
+
+    count, curves = len(table), len(shapes.lost)
+    mean = shapes.lost.mean(axis=0)
+    typical = (0.015**2) * np.minimum(1.0, 4 * mean)
+    within = shapes.lost - readings.by_condition(shapes.lost)[readings.condition]
+    open_ = np.einsum("ckk->k", shapes.covariance) / curves
+    return Doubt(
+        prior=np.hstack(prior),
+        explained=loading @ whiten.T,
+        floor=floor,
+        usual=float(np.median(1 / (whiten**2).sum(axis=0))),
+        local=structures.local,
+        replicate=scale.replicate,
+        shape=(2 * (missed**2).sum(axis=0) + typical) / count,
+        repeat=(within**2).sum(axis=0) / max(curves - count, 1) + open_,
+        reading=NORMAL_90 * shapes.noise,
+        slope=0.0,
+        removable=0.0,
+    )

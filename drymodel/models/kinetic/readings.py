@@ -1,0 +1,78 @@
+"""The rows of a study gathered into curves, and the curves into conditions."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.samples import Curves, Samples, distinct_rows
+
+# A longer curve is averaged down to this many points, closest together at its start.
+MOST_POINTS = 64
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Only readings after time 0 are kept: the start is known."""
+
+    conditions: Array  # Distinct, laid out as Samples.x with time 0.
+    condition: Indices  # Of each curve.
+    # These three are (curves, points), padded with points that stand for no readings.
+    time: Array
+    lost: Array  # 1 - mr
+    count: Array
+    removable_db: Array  # Of each curve.
+    equilibrium_db: Array
+    drifting: Indices  # The inputs that change along a curve, for which its mean stands.
+
+    @classmethod
+    def of(cls, train: Samples, curves: Curves) -> Self:
+        rows = np.flatnonzero(informative(train, curves))
+        settings, time = train.x[rows].astype(np.float64), train.x[rows, curves.time_input]
+        settings[:, curves.time_input] = 0.0
+        if train.groups is None:
+            curve = distinct_rows(settings)
+        else:
+            text = [bool(described.levels) for described in train.inputs]
+            curve = distinct_rows(np.column_stack([train.groups[rows], settings[:, text]]))
+        order = np.lexsort((time, curve))
+        rows, settings, time, curve = rows[order], settings[order], time[order], curve[order]
+        sizes = np.bincount(curve)
+        starts = np.cumsum(sizes) - sizes
+
+        drift = settings - settings[starts][curve]
+        settings = settings[starts] + np.add.reduceat(drift, starts) / sizes[:, None]
+        condition = distinct_rows(settings)
+
+        position = np.arange(len(rows)) - starts[curve]
+        thinned = (MOST_POINTS * (position / sizes[curve]) ** 0.75).astype(np.intp)
+        point = np.where(sizes[curve] > MOST_POINTS, thinned, position)
+        shape = len(sizes), int(point.max()) + 1
+
+        def total(values: Array) -> Array:
+            return np.bincount(curve * shape[1] + point, values, shape[0] * shape[1]).reshape(shape)
+
+        count = total(np.ones(len(rows)))
+        return cls(
+            conditions=settings[np.unique(condition, return_index=True)[1]],
+            condition=condition,
+            time=np.where(count > 0, total(time) / np.maximum(count, 1), time[starts, None]),
+            lost=total(1 - curves.mr[rows]) / np.maximum(count, 1),
+            count=count,
+            removable_db=curves.removable_db[rows[starts]],
+            equilibrium_db=curves.equilibrium_db[rows[starts]],
+            drifting=np.flatnonzero(drift.any(axis=0)),
+        )
+
+    def by_condition(self, per_curve: Array) -> Array:
+        """The mean over replicates, along the first axis."""
+        totals = np.zeros((len(self.conditions), *per_curve.shape[1:]))
+        np.add.at(totals, self.condition, per_curve)
+        means: Array = (totals.T / np.bincount(self.condition)).T
+        return means
+
+
+def informative(train: Samples, curves: Curves) -> Indices:
+    usable: Indices = (train.x[:, curves.time_input] > 0) & np.isfinite(curves.mr)
+    return usable

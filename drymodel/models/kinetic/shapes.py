@@ -1,0 +1,205 @@
+"""Each measured curve as a time scale, and a shape in time divided by that scale.
+
+Shapes are fitted as the logarithm of the hazard, -d ln(mr) / dt, which is a straight line in log
+time for Page's equation. The study's common shape bends away from such a line, and each curve from
+the common shape, only as far as the readings demand. So a short or sparse curve borrows from the
+others, and every curve goes on sensibly after its last reading.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.models.kinetic import spline
+from drymodel.models.kinetic.readings import Readings
+
+# Scaled time is 1 about half way down the measured curves. Knots are closest just after that.
+KNOTS = np.append(0.0, np.exp(0.5 + np.sinh(np.linspace(-2.3, 2.3, 36))))
+_SITES = spline.sites(KNOTS)
+_STEPS = np.diff(_SITES, prepend=0.0)
+_LOG_TIME = np.log(_SITES - _STEPS / 2)
+_UP_TO = np.tri(len(_SITES))
+
+TYPICAL_NOISE = 0.01
+LEAST_NOISE = 0.001
+ALIGNING_ROUNDS = 5
+SHAPING_ROUNDS = 10
+
+
+def _matern(length: float) -> Array:
+    distance = np.sqrt(3) * np.abs(_LOG_TIME[:, None] - _LOG_TIME) / length
+    kernel: Array = (1 + distance) * np.exp(-distance)
+    return kernel
+
+
+_COMMON_PRECISION = np.linalg.inv(
+    9.0 + 0.3**2 * np.outer(_LOG_TIME, _LOG_TIME) + 0.8**2 * _matern(2.0) + 0.15**2 * _matern(0.4)
+)
+# Curves part most in their tails, where one may level off while another dries out.
+_PARTING = 1 + 2 / (1 + np.exp(-2.5 * (_LOG_TIME - 1)))
+_OWN_PRECISION = np.linalg.inv(np.outer(_PARTING, _PARTING) * (_matern(1.5) + 0.1 * _matern(0.3)))
+TYPICAL_PARTING = 0.15
+
+
+@dataclass(frozen=True)
+class Shapes:
+    log_scale: Array  # (curves,)
+    log_scale_variance: Array
+    lost: Array  # (curves, control values)
+    covariance: Array  # (curves, control values, control values): what the readings leave open.
+    coverage: Array  # The share of the readings that falls to each control value.
+    unknown: Array  # The variance of the common shape, large beyond the readings.
+    noise: float  # The standard deviation of one reading about its curve.
+
+
+def shapes_of(readings: Readings) -> Shapes:
+    log_scale, common = _page_start(readings)
+    for _ in range(ALIGNING_ROUNDS):
+        common = _improve_common(common, _Misfit.of(readings, log_scale))
+        log_scale = _align(readings, log_scale, _lost(common))
+    misfit = _Misfit.of(readings, log_scale)
+    lost, covariance, unknown, noise = _fit_shapes(common, misfit, readings)
+
+    time = readings.time / np.exp(log_scale)[:, None]
+    pace = time * spline.slope(KNOTS, lost, np.arange(len(lost))[:, None], time)
+    # A shift is told from a change of shape only as well as the curve's part that was measured.
+    pace *= misfit.weight
+    direction = np.einsum("cp,cpk->ck", pace, misfit.design)
+    information = (pace**2 / np.maximum(misfit.weight, 1e-12)).sum(axis=1) + 1e-6
+    variance = np.einsum("ck,ckl,cl->c", direction, covariance, direction) / information**2
+    variance = np.maximum(variance, noise**2 / information)
+    share = misfit.weight / misfit.weight.sum(axis=1, keepdims=True)
+    coverage = np.einsum("cp,cpk->k", share, misfit.design) / len(lost)
+    return Shapes(log_scale, variance, lost, covariance, coverage, unknown, noise)
+
+
+def _page_start(readings: Readings) -> tuple[Array, Array]:
+    """Time scales and a log hazard from Page's equation, with one exponent for all curves."""
+    left = 1 - np.clip(readings.lost, 0.002, 0.99)
+    height, log_time = np.log(-np.log(left)), np.log(readings.time)
+    weight = (readings.count > 0) * (left * np.log(left)) ** 2
+    share = weight / weight.sum(axis=1, keepdims=True)
+    mean_height, mean_time = (share * height).sum(axis=1), (share * log_time).sum(axis=1)
+    across = log_time - mean_time[:, None]
+    exponent = ((weight * across * height).sum() + 1e-4) / ((weight * across**2).sum() + 1e-4)
+    exponent = np.clip(exponent, 0.4, 2.5)
+    middle = np.log(-np.log(1 - np.quantile(1 - left.min(axis=1), 0.75) / 2))
+    log_hazard = middle + np.log(exponent) + (exponent - 1) * _LOG_TIME
+    return mean_time + (middle - mean_height) / exponent, log_hazard
+
+
+def _increments(log_hazard: Array) -> Array:
+    increments: Array = np.exp(np.minimum(log_hazard, 30.0)) * _STEPS
+    return increments
+
+
+def _lost(log_hazard: Array) -> Array:
+    lost: Array = -np.expm1(-np.cumsum(_increments(log_hazard), axis=-1))
+    return lost
+
+
+def _jacobian(log_hazard: Array) -> Array:
+    increments = _increments(log_hazard)
+    left = np.exp(-np.cumsum(increments, axis=-1))
+    jacobian: Array = left[..., :, None] * increments[..., None, :] * _UP_TO
+    return jacobian
+
+
+@dataclass(frozen=True)
+class _Misfit:
+    """Each curve's sum of squares, which is quadratic in its control values."""
+
+    design: Array
+    weight: Array
+    lost: Array
+    gram: Array
+
+    @classmethod
+    def of(cls, readings: Readings, log_scale: Array) -> "_Misfit":
+        design = spline.design(KNOTS, readings.time / np.exp(log_scale)[:, None])
+        # A logger's errors are not independent, so a mean of many readings counts as one.
+        weight = np.minimum(readings.count, 1.0)
+        return cls(design, weight, readings.lost, (design * weight[..., None]).mT @ design)
+
+    def errors(self, lost: Array) -> Array:
+        errors: Array = self.weight * (self.lost - (self.design @ lost[..., None])[..., 0])
+        return errors
+
+    def squares(self, log_hazard: Array) -> Array:
+        squares: Array = (self.errors(_lost(log_hazard)) ** 2).sum(axis=-1)
+        return squares
+
+    def normal_equations(self, log_hazard: Array) -> tuple[Array, Array]:
+        jacobian = _jacobian(log_hazard)
+        pull = self.errors(_lost(log_hazard))[:, None, :] @ self.design @ jacobian
+        return jacobian.mT @ self.gram @ jacobian, pull[:, 0]
+
+
+def _penalty(values: Array, precision: Array) -> Array:
+    penalty: Array = ((values @ precision) * values).sum(axis=-1)
+    return penalty
+
+
+_STRIDES = np.array([1.0, 0.5, 0.2, 0.05, 0.0])
+
+
+def _improve_common(common: Array, misfit: _Misfit) -> Array:
+    """One Gauss-Newton step for a single shape through all the curves."""
+    variance = 0.02**2 * max(1.0, misfit.weight.sum() / len(misfit.weight) / 6)
+    curvature, pull = misfit.normal_equations(common)
+    step = np.linalg.solve(
+        curvature.sum(axis=0) / variance + _COMMON_PRECISION,
+        pull.sum(axis=0) / variance - _COMMON_PRECISION @ common,
+    )
+    tried = common + _STRIDES[:, None] * step
+    cost = misfit.squares(tried[:, None]).sum(axis=1) / variance
+    best: Array = tried[np.argmin(cost + _penalty(tried, _COMMON_PRECISION))]
+    return best
+
+
+def _align(readings: Readings, log_scale: Array, common: Array) -> Array:
+    """Move each time scale towards the least squared distance from the common shape."""
+    time, only = readings.time / np.exp(log_scale)[:, None], np.zeros(1, dtype=np.intp)
+    weight = readings.count > 0
+    errors = readings.lost - spline.value(KNOTS, common[None], only, time)
+    pace = weight * time * spline.slope(KNOTS, common[None], only, time)
+    damping = (weight * errors**2).sum(axis=1) + 1e-4
+    step = -(pace * errors).sum(axis=1) / ((pace**2).sum(axis=1) + damping)
+    moved: Array = log_scale + np.clip(step, -0.5, 0.5)
+    return moved
+
+
+def _fit_shapes(
+    common: Array, misfit: _Misfit, readings: Readings
+) -> tuple[Array, Array, Array, float]:
+    """Gauss-Newton on the common shape and all departures from it, with MacKay's variances."""
+    own = np.zeros((len(misfit.lost), len(common)))
+    noise, parting = TYPICAL_NOISE**2, TYPICAL_PARTING**2
+    for _ in range(SHAPING_ROUNDS):
+        curvature, pull = misfit.normal_equations(common + own)
+        curvature, pull, precision = curvature / noise, pull / noise, _OWN_PRECISION / parting
+        open_ = np.linalg.inv(curvature + precision)
+        alone = (open_ @ (pull - own @ precision)[..., None])[..., 0]
+        # With each curve's own step eliminated, what is left is a system for the common one.
+        absorbed = (open_ @ curvature).sum(axis=0)
+        common_open = np.linalg.inv(precision @ absorbed + _COMMON_PRECISION)
+        step = common_open @ (precision @ (own + alone).sum(axis=0) - _COMMON_PRECISION @ common)
+        whole_step = alone + open_ @ (precision @ step)
+
+        whole = common + own + _STRIDES[:, None, None] * whole_step
+        common = common + step
+        cost = misfit.squares(whole) / noise + _penalty(whole - common, precision)
+        own = whole[cost.argmin(axis=0), np.arange(len(own))] - common
+
+        squares = misfit.squares(common + own).sum()
+        used = np.trace(absorbed)
+        shared = len(common) - np.trace(common_open @ _COMMON_PRECISION)
+        free = max(misfit.weight.sum() - used - shared * (1 - used / misfit.weight.sum()), 0.0)
+        noise = max((squares + TYPICAL_NOISE**2 / 2) / (free + 2), LEAST_NOISE**2, noise / 4)
+        parting = (_penalty(own, _OWN_PRECISION).sum() + 3 * TYPICAL_PARTING**2) / (used + 3)
+        parting = min(parting, 1.0)
+
+    jacobian, common_jacobian = _jacobian(common + own), _jacobian(common)
+    unknown = np.einsum("kl,kl->k", common_jacobian @ common_open, common_jacobian)
+    return _lost(common + own), jacobian @ open_ @ jacobian.mT, unknown, float(np.sqrt(noise))

@@ -1,0 +1,169 @@
+"""The ways in which conditions may act, each as a kernel over the conditions that were run."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+from typing import Literal, Self
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.kinetic.features import Columns, Features, squared_distances
+from drymodel.models.samples import Input, distinct_rows
+from drymodel.models.scaling import NUMERIC
+
+Kind = Literal["trend", "skew", "bend", "pair", "joint", "speed"]
+
+# Columns span -1 to 1 over the conditions run, and stop growing this far out.
+REACH = 20.0
+# The trend lies this far from a straight line towards a logarithm; "skew" lets the data move it.
+LOG_SHARE = 0.75
+BEND_LENGTH = 1.2
+JOINT_LENGTH = 1.5
+# A local bump has fallen to 1% at the nearest other condition.
+LOCAL_DECAY = 6.6
+CLOSEST = 0.02
+MOST_DETAILED_FACTORS = 8
+MOST_PRODUCTS_PER_PAIR = 16
+
+
+@dataclass(frozen=True)
+class Term:
+    """A kernel: k(x, condition i) = features(x)[places] @ loading[:, i]."""
+
+    kind: Kind
+    inputs: tuple[int, ...]
+    places: Indices
+    loading: Array
+    # k(x, x) = |features(x)[places] @ directions|², or 1 for bumps, which have none.
+    directions: Array | None = None
+
+    @classmethod
+    def linear(
+        cls, kind: Kind, inputs: tuple[int, ...], places: Indices, directions: Array, table: Array
+    ) -> Self:
+        loading = directions @ (table[:, places] @ directions).T
+        return cls(kind, inputs, places, loading, directions)
+
+
+@dataclass(frozen=True)
+class Structures:
+    features: Features
+    table: Array  # The features of the conditions run. The first is the constant.
+    terms: tuple[Term, ...]
+    local: Indices  # One narrow bump per condition, for what no structure explains.
+
+
+@dataclass(frozen=True)
+class _Factor:
+    source: int
+    main: Indices  # The columns that stand for it in products and distances.
+    plain: int | None  # The straight column, where the main one is a logarithm.
+    values: int
+    is_text: bool
+
+
+def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int) -> Structures:
+    """For distinct conditions, laid out as Samples.x."""
+    columns, factors = _encode(conditions, inputs, time_input)
+    z = columns.apply(conditions)
+    varied = [factor for factor in factors if factor.values > 1]
+    detailed = varied if len(varied) <= MOST_DETAILED_FACTORS else []
+
+    products = [(0, column) for column in range(z.shape[1] + 1)]
+    linear = [trend for factor in factors for trend in _trends(factor, bool(detailed))]
+    for one, other in combinations(detailed, 2):
+        count = len(one.main) * len(other.main)
+        if count <= MOST_PRODUCTS_PER_PAIR:
+            places = len(products) + np.arange(count)
+            linear.append(("pair", (one.source, other.source), places, np.eye(count)))
+            products += product(one.main + 1, other.main + 1)
+
+    smooth: list[tuple[Kind, list[_Factor], float]] = [
+        ("bend", [factor], BEND_LENGTH) for factor in detailed if not factor.is_text
+    ]
+    if len(varied) > 1:
+        smooth.append(("joint", varied, JOINT_LENGTH * np.sqrt(len(varied) / 2)))
+    centres, precision, terms, used = [], [], [], len(products)
+    for kind, members, length in smooth:
+        metric = _metric(members, z.shape[1])
+        bump = distinct_rows(z[:, metric > 0])
+        count = int(bump.max()) + 1
+        centres.append(z[np.unique(bump, return_index=True)[1]] * (metric > 0))
+        precision.append(np.tile(3 * metric / length**2, (count, 1)))
+        sources = tuple(factor.source for factor in members)
+        terms.append(Term(kind, sources, used + np.arange(count), np.eye(count)[:, bump]))
+        used += count
+    local = used + np.arange(len(z) if varied else 0)
+    centres.append(z[: len(local)])
+    precision.append(_local_precision(z, _metric(varied, z.shape[1]))[: len(local)])
+
+    first, second = np.array(products).T
+    features = Features(
+        columns=columns,
+        first=first,
+        second=second,
+        centres=np.vstack(centres),
+        precision=np.vstack(precision),
+    )
+    table = features.apply(conditions)
+    terms += [Term.linear(*described, table) for described in linear]
+    return Structures(features, table, tuple(terms), local)
+
+
+def _encode(
+    conditions: Array, inputs: tuple[Input, ...], time_input: int
+) -> tuple[Columns, list[_Factor]]:
+    rows: list[tuple[int, int, float, float, float]] = []
+    factors = []
+    for source, described in enumerate(inputs):
+        if source == time_input:
+            continue
+        seen, start, plain = np.unique(conditions[:, source]), len(rows), None
+        if described.levels:
+            rows += [(source, int(level), 0.0, 1 / len(seen), np.sqrt(2)) for level in seen]
+        else:
+            rows.append((source, NUMERIC, 0.0, *_centre_and_gain(seen)))
+            if len(seen) > 1 and seen[0] >= 0:
+                knee = float(seen[seen > 0][0]) / 3
+                logarithm = _centre_and_gain(np.arcsinh(seen / knee))
+                rows.append((source, NUMERIC, knee, *logarithm))
+                start, plain = start + 1, start
+        main = np.arange(start, len(rows))
+        factors.append(_Factor(source, main, plain, len(seen), bool(described.levels)))
+    sources, levels, knees, centres, gains = np.array(rows).reshape(-1, 5).T
+    columns = Columns(
+        source=sources, level=levels, knee=knees, centre=centres, gain=gains, reach=REACH
+    )
+    return columns, factors
+
+
+def _centre_and_gain(ascending: Array) -> tuple[float, float]:
+    low, high = float(ascending[0]), float(ascending[-1])
+    # A constant has no effect on the curve, but the band must still widen away from it.
+    half_range = (high - low) / 2 or abs(low) / 2 or 1.0
+    return (low + high) / 2, 1 / half_range
+
+
+def _trends(factor: _Factor, skewed: bool) -> list[tuple[Kind, tuple[int, ...], Indices, Array]]:
+    source = (factor.source,)
+    if factor.plain is None:
+        return [("trend", source, factor.main + 1, np.eye(len(factor.main)))]
+    places = np.array([factor.plain, factor.main[0]]) + 1
+    trends: list[tuple[Kind, tuple[int, ...], Indices, Array]] = [
+        ("trend", source, places, np.array([[1 - LOG_SHARE], [LOG_SHARE]])),
+        ("skew", source, places, np.array([[-1.0], [1.0]])),
+    ]
+    return trends if skewed else trends[:1]
+
+
+def _metric(factors: list[_Factor], width: int) -> Array:
+    metric = np.zeros(width)
+    for factor in factors:
+        metric[factor.main] = 1.0
+    return metric
+
+
+def _local_precision(z: Array, metric: Array) -> Array:
+    squares = squared_distances(z, z, np.tile(metric, (len(z), 1)))
+    np.fill_diagonal(squares, np.inf)
+    return np.outer(LOCAL_DECAY**2 / np.maximum(squares.min(axis=1), CLOSEST**2), metric)
