@@ -36,9 +36,9 @@ class Penalised(Linearisation):
 
 
 class BayesianRegression:
-    def __init__(self, data: Regression) -> None:
+    def __init__(self, data: Regression, decay: float = FIRST_DECAY) -> None:
         self._data = data
-        self.decay = FIRST_DECAY
+        self.decay = max(decay, LEAST_DECAY)
         self.effective_parameters = 0.0
 
     def loss(self, point: Array) -> float:

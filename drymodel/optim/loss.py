@@ -9,6 +9,7 @@ import numpy as np
 from drymodel.arrays import Array
 
 LossName = Literal["squared", "relative", "huber"]
+LOSS_WORDS = {"squared": "squared error", "relative": "relative error", "huber": "Huber loss"}
 
 # Relative errors below 0.01% count as squares, so that the loss has a slope at zero.
 ROUNDED_BELOW = 1e-4

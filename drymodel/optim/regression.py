@@ -58,6 +58,10 @@ class Regression:
         self.value = self.measure.value(self.residuals)
         return self.value
 
+    def mean_square(self) -> float:
+        """Of the residuals at the point last given to `loss`."""
+        return float(self.residuals @ self.residuals) / len(self.residuals)
+
     def gradient(self) -> Array:
         """At the point last given to `loss`."""
         slopes = self.measure.gradient(self.residuals)

@@ -15,7 +15,7 @@ from drymodel.models.mlp.network import Mlp
 from drymodel.models.mlp.passes import Passes
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
-from drymodel.optim.loss import LossName, make_loss
+from drymodel.optim.loss import LOSS_WORDS, LossName, make_loss
 
 TRAINER_NAMES = {
     "lm": "the Levenberg-Marquardt method",
@@ -130,9 +130,7 @@ class MlpSpec(RandomStartSpec):
             epochs=self.epochs,
             patience=self.patience,
             loss=self.loss,
-            train_mse=lambda _: (
-                float(problem.residuals @ problem.residuals) / rows * target.half_range**2
-            ),
+            train_mse=lambda _: problem.mean_square() * target.half_range**2,
             keep_last=self.trainer == "br",
         )
         facts = {**training.facts(), "parameters": architecture.size, "method": self._method()}
@@ -148,5 +146,5 @@ class MlpSpec(RandomStartSpec):
         count = "a hidden layer" if len(self._widths) == 1 else "hidden layers"
         return (
             f"a multilayer perceptron with {count} of {layers} neurons, trained by "
-            f"{TRAINER_NAMES[self.trainer]} on the {self.loss} loss"
-        ).replace("huber", "Huber")
+            f"{TRAINER_NAMES[self.trainer]} on the {LOSS_WORDS[self.loss]}"
+        )
