@@ -23,6 +23,9 @@ FITTED_KINDS = {
     "rbf": "rbf:Rbf",
     "formula": "formula:Formula",
     "blend": "blend:Blend",
+    "gaussian_process": "gaussian_process:GaussianProcess",
+    "trees": "trees:Trees",
+    "warped": "warping:Warped",
     "thin_layer": "thin_layer:ThinLayer",
     "kinetic": "kinetic:Kinetic",
 }

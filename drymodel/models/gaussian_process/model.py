@@ -1,0 +1,77 @@
+"""The posterior mean of a Gaussian process, as a saved model."""
+
+from typing import Literal
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.models.fitted import Fitted, Floats, Integers, Record
+from drymodel.models.scaling import InputScaling
+
+Shape = Literal["gaussian", "matern"]
+
+# Kernel values worked on at once, so that they stay in cache.
+CELLS = 32_768
+
+
+def kernel(shape: Shape, left: Array, right: Array) -> tuple[Array, Array]:
+    """k(r) for each pair of rows at distance r, and its steepness -k'(r) / r."""
+    halves = [0.5 * np.einsum("ij,ij->i", points, points) for points in (left, right)]
+    # One product gives -r²/2 = a·b - |a|²/2 - |b|²/2.
+    exponent = (
+        np.column_stack([left, -halves[0], np.ones(len(left))])
+        @ np.column_stack([right, np.ones(len(right)), -halves[1]]).T
+    )
+    # The floors keep subnormal numbers, which are very slow, out of the factorisation.
+    if shape == "gaussian":
+        values = np.exp(np.clip(exponent, -60.0, 0.0, out=exponent), out=exponent)
+        return values, values
+    exponent *= -2.0
+    distance = np.sqrt(np.clip(exponent, 0.0, 3600.0, out=exponent), out=exponent)
+    steepness = np.negative(distance)
+    np.exp(steepness, out=steepness)
+    distance += 1.0
+    distance *= steepness
+    return distance, steepness
+
+
+class KernelTerm(Record):
+    """The sum over i of coefficients[i] * k(r_i), with r_i = |u[columns] * gains - centres[i]|.
+
+    k(r) is exp(-r² / 2) for `gaussian` and (1 + r) exp(-r) for `matern`.
+    """
+
+    shape: Shape
+    columns: Integers
+    gains: Floats  # (columns,)
+    centres: Floats  # (centres, columns)
+    coefficients: Floats  # (centres,)
+
+    def value(self, u: Array) -> Array:
+        points = u[:, self.columns] * self.gains
+        total = np.zeros(len(u))
+        step = max(CELLS // len(u), 16)
+        for start in range(0, len(self.centres), step):
+            some = slice(start, start + step)
+            total += kernel(self.shape, points, self.centres[some])[0] @ self.coefficients[some]
+        return total
+
+
+class GaussianProcess(Fitted):
+    """y = constant + u · slopes + the sum of the terms, where u = asinh(scaling.apply(x)).
+
+    With no terms it is a ridge regression.
+    """
+
+    kind: Literal["gaussian_process"] = "gaussian_process"
+    scaling: InputScaling
+    constant: float
+    slopes: Floats
+    terms: tuple[KernelTerm, ...]
+
+    def predict_block(self, x: Array) -> Array:
+        u = np.arcsinh(self.scaling.apply(x))
+        total: Array = self.constant + u @ self.slopes
+        for term in self.terms:
+            total += term.value(u)
+        return total

@@ -1,0 +1,95 @@
+"""Boosting and forests. Each round grows a tree for every fold and one for all the rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.base import Context
+from drymodel.models.samples import Samples
+from drymodel.models.scaling import TargetScaling
+from drymodel.models.trees.growing import Binned, Nodes, Recipe, grow
+from drymodel.models.trees.model import LEAF, Trees
+from drymodel.models.useful_columns import useful_columns
+
+# Columns that one tree may look at, which bounds the work on wide tables.
+MOST_COLUMNS = 24
+
+
+class _Grove:
+    def __init__(
+        self, train: Samples, folds: Indices, recipe: Recipe, rng: np.random.Generator
+    ) -> None:
+        self._scaling = useful_columns(train)
+        self._target = TargetScaling(centre=train.y.mean(), half_range=train.y.std() or 1.0)
+        self._binned = Binned(self._scaling.apply(train.x))
+        self._recipe, self._rng = recipe, rng
+        self._own_fold = (folds, np.arange(len(train)))
+        self._may_see = np.arange(folds.max() + 2)[:, None] != folds
+        self.y = self._target.apply(train.y)
+        # Each fold starts from the mean of the rows that it may see; the last from zero.
+        means = self._may_see @ self.y / self._may_see.sum(axis=1)
+        self.start: Array = means[:, None].repeat(len(train), axis=1)
+        self.kept: list[Nodes] = []
+
+    def add_round(self, targets: Array) -> Array:
+        rng, width = self._rng, self._scaling.width
+        columns = rng.permutation(width)[:MOST_COLUMNS]
+        drawn = self._may_see & (rng.random(targets.shape) < self._recipe.row_share)
+        nodes, fitted = grow(self._binned, columns, targets, drawn, self._recipe, rng)
+        last = nodes.tree == len(targets) - 1
+        renumbered = np.cumsum(last) - 1
+        kept = Nodes(*(part[last] for part in nodes))
+        self.kept.append(kept._replace(left=renumbered[kept.left]))
+        return fitted
+
+    def left_out(self, predictions: Array) -> Array:
+        return predictions[self._own_fold]
+
+    def result(self, trees: Sequence[Nodes], weight: float, left_out: Array) -> tuple[Trees, Array]:
+        sizes = [len(tree.left) for tree in trees]
+        roots = np.cumsum(sizes) - sizes
+        _, column, value, left = map(np.concatenate, zip(*trees, strict=True))
+        model = Trees(
+            scaling=self._scaling,
+            target=self._target,
+            roots=roots,
+            column=column,
+            # Rounded leaves halve the saved file.
+            value=np.where(column == LEAF, (value * weight).round(7), value),
+            left=left + roots.repeat(sizes),
+        )
+        return model, self._target.restore(left_out)
+
+
+def boost(
+    train: Samples,
+    folds: Indices,
+    context: Context,
+    *,
+    recipe: Recipe,
+    rate: float,
+    rounds: int,
+) -> tuple[Trees, Array]:
+    """Boosted trees, stopped where the left-out error is least, and the left-out predictions."""
+    grove = _Grove(train, folds, recipe, context.rng())
+    predictions = grove.start
+    least, best_round, best = np.inf, 0, grove.left_out(predictions)
+    for number in range(1, rounds + 1):
+        predictions = predictions + rate * grove.add_round(grove.y - predictions)
+        left_out = grove.left_out(predictions)
+        error = np.mean((left_out - grove.y) ** 2)
+        if error < least * (1 - 1e-3):
+            least, best_round, best = error, number, left_out
+        elif number - best_round > 2 / rate:
+            break
+    return grove.result(grove.kept[:best_round], rate, best)
+
+
+def forest(
+    train: Samples, folds: Indices, context: Context, *, recipe: Recipe, rounds: int
+) -> tuple[Trees, Array]:
+    """The mean of independent trees, and the left-out predictions."""
+    grove = _Grove(train, folds, recipe, context.rng())
+    total = sum(grove.add_round(grove.y - grove.start) for _ in range(rounds))
+    return grove.result(grove.kept, 1 / rounds, grove.left_out(grove.start + total / rounds))

@@ -1,0 +1,127 @@
+"""Grow several trees at once, level by level, so that each numpy call has much to do."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices, Mask
+from drymodel.models.trees.model import LEAF
+
+BINS = 256
+
+
+@dataclass(frozen=True)
+class Recipe:
+    depth: int
+    least_leaf: int  # Rows.
+    shrinkage: float  # Rows of zero added to each leaf's mean.
+    row_share: float  # Drawn for each tree.
+    column_share: float  # Drawn for each node.
+    stride: int  # Each tree may cut at every so-manyth edge, from a random first one.
+
+
+class Nodes(NamedTuple):
+    """As in Trees, with the roots first."""
+
+    tree: Indices
+    column: Indices
+    value: Array
+    left: Indices
+
+
+class Binned:
+    """Each value as the number of its column's edges that lie below it."""
+
+    def __init__(self, scaled: Array) -> None:
+        self.edges = np.array([_edges(values) for values in scaled.T])
+        self.codes = np.array(
+            [np.searchsorted(*pair) for pair in zip(self.edges, scaled.T, strict=True)], np.int16
+        )
+
+
+def _edges(values: Array) -> Array:
+    """Cuts between neighbouring values. Few are repeated, so that any stride meets them all."""
+    distinct = np.unique(values)
+    # Just off the middle, where a new round number would leave the side to rounding error.
+    cuts = np.append(distinct[:-1] + 0.5001 * np.diff(distinct), np.inf)
+    return cuts[np.arange(BINS - 1) * (len(distinct) - 1) // (BINS - 1)]
+
+
+def grow(
+    binned: Binned,
+    columns: Indices,
+    targets: Array,
+    drawn: Mask,
+    recipe: Recipe,
+    rng: np.random.Generator,
+) -> tuple[Nodes, Array]:
+    """One tree for each row of `targets`, from its `drawn` entries; and its values for them all."""
+    trees, count = targets.shape
+    stride = recipe.stride
+    bins, phase = BINS // stride + (stride > 1), int(rng.integers(stride))
+    codes = (binned.codes[columns] + phase) // stride
+    tree_of, row_of = np.nonzero(drawn)
+    wanted = targets[drawn]
+    cells = codes[:, row_of] + (np.arange(len(columns)) * bins)[:, None]
+    wanted_by_cell = np.tile(wanted, len(columns))
+    width = len(columns) * bins
+
+    levels = []
+    tree, first = np.arange(trees), 0
+    # Where each row stands among this level's nodes; one place past them once it is in a leaf.
+    place = tree[:, None].repeat(count, axis=1)
+    fitted = np.zeros(targets.shape)
+    flat_drawn, rows = tree_of * count + row_of, np.arange(count)
+    for depth in range(recipe.depth + 1):
+        size, drawn_place = len(tree), place.ravel()[flat_drawn]
+        sums = np.bincount(drawn_place, wanted, size + 1)[:size]
+        value = sums / (np.bincount(drawn_place, None, size + 1)[:size] + recipe.shrinkage)
+        column, left = np.full(size, LEAF), first + np.arange(size)
+        split = np.zeros(0, np.intp)
+        if depth < recipe.depth:
+            index = (cells + drawn_place * width).ravel()
+            shape = (size + 1, len(columns), bins)
+            split, which, cut = _best_cuts(
+                np.bincount(index, wanted_by_cell, (size + 1) * width).reshape(shape)[:size],
+                np.bincount(index, None, (size + 1) * width).reshape(shape)[:size],
+                recipe,
+                rng,
+            )
+        value[split] = 0.0
+        fitted += np.append(value, 0.0)[place]
+        levels.append((tree, column, value, left))
+        if not len(split):
+            break
+        column[split] = columns[which]
+        value[split] = binned.edges[columns[which], (cut + 1) * stride - phase - 1]
+        children = 2 * np.arange(len(split))
+        first += size
+        left[split] = first + children
+        route = np.array([[2 * len(split)], [0], [BINS]]).repeat(size + 1, axis=1)
+        route[:, split] = children, which * count, cut
+        place = route[0][place] + (codes.ravel()[route[1][place] + rows] > route[2][place])
+        tree = tree[split].repeat(2)
+    return Nodes(*map(np.concatenate, zip(*levels, strict=True))), fitted
+
+
+def _best_cuts(
+    sums: Array, counts: Indices, recipe: Recipe, rng: np.random.Generator
+) -> tuple[Indices, Indices, Indices]:
+    """From (nodes, columns, bins) histograms: the nodes to split, with column and last left bin."""
+    nodes, columns, bins = sums.shape
+    left, on_left = sums.cumsum(axis=2).astype(np.float32), counts.cumsum(axis=2).astype(np.float32)
+    total, in_all = left[:, :, -1:].copy(), on_left[:, :, -1:].copy()
+    right, on_right = total - left, in_all - on_left
+    allowed = np.minimum(on_left, on_right) >= recipe.least_leaf
+    score = left**2 / (on_left + recipe.shrinkage) + right**2 / (on_right + recipe.shrinkage)
+    score *= allowed
+    gains = score.max(axis=2) - (total**2 / (in_all + recipe.shrinkage))[:, :, 0]
+    # A column that was not drawn is used only where no drawn one can cut.
+    gains *= np.where(rng.random((nodes, columns)) < recipe.column_share, 1.0, 1e-6)
+    split = np.flatnonzero(gains.max(axis=1) > 0)
+    which = gains[split].argmax(axis=1)
+    # Empty bins tie: cut in the middle of the gap.
+    chosen = score[split, which]
+    lowest, highest = chosen.argmax(axis=1), bins - 1 - chosen[:, ::-1].argmax(axis=1)
+    return split, which, (lowest + highest + rng.integers(2)) // 2
