@@ -11,6 +11,7 @@ from drymodel import limits
 from drymodel.errors import InputError
 from drymodel.models.anfis import clusters, partitions
 from drymodel.models.anfis.describe import rules_in_words
+from drymodel.models.anfis.loading import load_start
 from drymodel.models.anfis.premises import Layout
 from drymodel.models.anfis.shapes import SHAPE_BY_MATLAB_NAME, ShapeName
 from drymodel.models.anfis.trainers import by_levenberg_marquardt, hybrid
@@ -59,7 +60,7 @@ class AnfisSpec(Spec):
         "hybrid", description="Jang's hybrid learning, or Levenberg-Marquardt."
     )
     epochs: int = Field(500, ge=0, le=1_000_000, description="Epochs to run; the best one is kept.")
-    fis: Path | None = Field(
+    fis: str | None = Field(
         None, description="A MATLAB .fis file to start from. With epochs: 0 it is only scored."
     )
 
@@ -77,15 +78,20 @@ class AnfisSpec(Spec):
 
     def check(self, train: Samples) -> None:
         width = InputScaling.of(train).width
-        if self.partition == "grid":
+        if self.fis:
+            _check_size(*load_start(Path(self.fis), train)[0].layout.rules.shape)
+        elif self.partition == "grid":
             _check_size(math.prod(self._grid_counts(train)), width)
         elif self.partition == "fcm" and isinstance(self.memberships, int):
             _check_size(self.memberships, width)
 
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
-        self.check(train)
-        inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
-        start = Start(inputs, target, self._layout(train, inputs, target, context))
+        if self.fis:
+            start, warnings = load_start(Path(self.fis), train)
+        else:
+            inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
+            start = Start(inputs, target, self._layout(train, inputs, target, context))
+            warnings = ()
         trainer = hybrid if self.trainer == "hybrid" else by_levenberg_marquardt
         model, training, history = train_system(
             start, trainer, self.epochs, train, validation, context
@@ -98,7 +104,7 @@ class AnfisSpec(Spec):
             "method": self._method(rules),
         }
         tables = {"rules": rules_in_words(model, train.inputs, train.target)}
-        return Fit(model, history, facts, tables=tables)
+        return Fit(model, history, facts, warnings, tables)
 
     def _grid_counts(self, train: Samples) -> list[int]:
         inputs = len(train.inputs)
@@ -133,6 +139,9 @@ class AnfisSpec(Spec):
         return partitions.around_clusters(centres[:, :-1], half_widths, inputs, self.shape)
 
     def _method(self, rules: int) -> str:
+        if self.fis:
+            further = f" and trained further by {_TRAINER_WORDS[self.trainer]}" * bool(self.epochs)
+            return f"a Sugeno fuzzy system with {rules} rules, read from a MATLAB file{further}"
         return (
             f"a first-order Sugeno ANFIS with {rules} rules {_PARTITION_WORDS[self.partition]} and "
             f"{_SHAPE_WORDS[self.shape]} memberships, trained by {_TRAINER_WORDS[self.trainer]}"
