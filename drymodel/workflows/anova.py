@@ -1,0 +1,143 @@
+"""ANOVA and a table of letters for any file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from drymodel.analysis.anova import Cells, Factor, Source, marginal_means, one_way, two_way
+from drymodel.analysis.pairwise import PairTest, compare_pairs
+from drymodel.data.spec import FileOptions
+from drymodel.data.table import read_columns
+from drymodel.errors import InputError
+from drymodel.models.base import Row
+
+_RESULT_NAMES = ("n", "mean", "sd", "letters", "residual")
+
+
+@dataclass(frozen=True)
+class AnovaResult:
+    """Plain values throughout: dataclasses.asdict gives the JSON."""
+
+    anova: Sequence[Row]  # source, df, ss, ms, f, p
+    means: Sequence[Mapping[str, Any]]  # The `by` columns, n, mean, sd, letters (a list)
+    lsd: float | None
+    hsd: float | None  # Tukey's counterpart of lsd, under that test.
+    pairs: Sequence[Row]  # first, second, difference, std_error, p
+    # For two factors: factor, level, mean (over the other's levels), letters, lsd
+    factor_means: Sequence[Mapping[str, Any]]
+    sums_of_squares: str
+    test: str
+    alpha: float
+    notes: Sequence[str]
+
+
+def anova(
+    file: Path | str,
+    value: str,
+    by: str | Sequence[str],
+    alpha: float = 0.05,
+    test: str = "lsd",
+    sums_of_squares: str = "II",
+    options: FileOptions | None = None,
+) -> AnovaResult:
+    """One-way or two-way ANOVA of the column `value`, with letters for the groups' means."""
+    by = [by] if isinstance(by, str) else list(by)
+    _check_call(value, by, alpha, test, sums_of_squares)
+    pair_test: PairTest = "tukey" if test == "tukey" else "lsd"
+    frame, notes = _read(file, value, by, options)
+    try:
+        cells = Cells.of(frame[value].to_numpy(float), [Factor.of(frame[name]) for name in by])
+        if len(by) == 1:
+            table = one_way(cells, by[0])
+        else:
+            table = two_way(cells, "III" if sums_of_squares == "III" else "II")
+    except InputError as error:
+        raise InputError(f"{file}, column {value!r}: {error}") from None
+    if cells.n.max() == 1:
+        notes.append("Each cell has one value, so the interaction serves as the residual.")
+    if not cells.complete:
+        notes.append("Some combinations of levels have no value; the tests use the others.")
+    pairs = compare_pairs(cells.offset, cells.n, table.residual, alpha, pair_test)
+    labels = cells.labels()
+    return AnovaResult(
+        anova=table.rows(),
+        means=[
+            {**label, **summary, "letters": letters}
+            for label, summary, letters in zip(
+                labels, cells.summaries(), pairs.letters, strict=True
+            )
+        ],
+        lsd=pairs.lsd,
+        hsd=pairs.hsd,
+        pairs=pairs.rows([":".join(map(str, label.values())) for label in labels]),
+        factor_means=_factor_means(cells, table.residual, alpha, pair_test),
+        sums_of_squares=f"type {sums_of_squares}",
+        test=test,
+        alpha=alpha,
+        notes=notes,
+    )
+
+
+def _check_call(value: str, by: list[str], alpha: float, test: str, sums_of_squares: str) -> None:
+    if not 1 <= len(by) <= 2:
+        raise InputError(f"--by is given {len(by)} times. Group by one column or two.")
+    if len({value, *by}) <= len(by):
+        raise InputError("--value and each --by must name different columns.")
+    if taken := [name for name in by if name in _RESULT_NAMES]:
+        raise InputError(
+            f"--by {taken[0]}: the results use that name. Write it as {taken[0].upper()}."
+        )
+    if not 1e-12 <= alpha < 1:
+        raise InputError(f"--alpha is {alpha:g}. Give a chance between 0 and 1, such as 0.05.")
+    if test not in ("lsd", "tukey"):
+        raise InputError(f"--test is {test!r}. Give lsd or tukey.")
+    if sums_of_squares not in ("II", "III"):
+        raise InputError(f"The type of sums of squares is {sums_of_squares!r}. Give II or III.")
+
+
+def _read(
+    file: Path | str, value: str, by: list[str], options: FileOptions | None
+) -> tuple[pd.DataFrame, list[str]]:
+    frame = read_columns(file, [value], by, spec=options)[[value, *by]]
+    complete = frame.notna().all(axis=1) & (frame[by] != "").all(axis=1)
+    if not complete.any():
+        raise InputError(f"{file}: no row has both a value of {value!r} and its group.")
+    notes = []
+    if lacking := int((~complete).sum()):
+        notes.append(f"{lacking:,} row(s) without a value or a group were left out.")
+    frame = frame[complete].copy()
+    for name in by:
+        codes, spellings = pd.factorize(frame[name])
+        numbers = np.asarray(pd.to_numeric(spellings, errors="coerce"))
+        if np.isfinite(numbers).all():
+            frame[name] = numbers[codes]
+            if len(set(numbers)) < len(spellings):
+                notes.append(f"Levels of {name!r} that are the same number count as one.")
+    return frame, notes
+
+
+def _factor_means(
+    cells: Cells, residual: Source, alpha: float, test: PairTest
+) -> list[dict[str, Any]]:
+    if len(cells.factors) == 1 or not cells.complete:
+        return []
+    rows = []
+    for factor in cells.factors:
+        offset, worth = marginal_means(cells, factor)
+        pairs = compare_pairs(offset, worth, residual, alpha, test)
+        means = (cells.origin + offset).tolist()
+        rows += [
+            {
+                "factor": factor.name,
+                "level": level,
+                "mean": mean,
+                "letters": letters,
+                "lsd": pairs.lsd,
+            }
+            for level, mean, letters in zip(factor.levels, means, pairs.letters, strict=True)
+        ]
+    return rows
