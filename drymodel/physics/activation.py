@@ -1,0 +1,40 @@
+"""Activation energy: how a drying rate rises with temperature, or with microwave power per mass."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.physics.estimate import Decline, Estimate, r_squared
+
+GAS_CONSTANT_KJ_MOL_K = 8.314462618e-3
+ZERO_CELSIUS_K = 273.15
+
+
+@dataclass(frozen=True)
+class Arrhenius:
+    """ln(rate) = log_prefactor - energy * x / scale."""
+
+    energy: Estimate
+    log_prefactor: float
+    r2: float | None
+    x: Array
+    fitted: Array  # ln(rate) on the line.
+
+
+def by_temperature(temperature_c: Array, rate: Array) -> Arrhenius:
+    """rate = A exp(-Ea / (R T)), with Ea in kJ/mol; x is 1/T in 1/K."""
+    return _fit(1 / (temperature_c + ZERO_CELSIUS_K), rate, GAS_CONSTANT_KJ_MOL_K)
+
+
+def by_power(power_w: Array, mass_g: Array, rate: Array) -> Arrhenius:
+    """rate = A exp(-Ea m / P), with Ea in W/g; x is m/P in g/W."""
+    return _fit(mass_g / power_w, rate, 1.0)
+
+
+def _fit(x: Array, rate: Array, scale: float) -> Arrhenius:
+    log_rate = np.log(rate)
+    line = Decline.of(x, log_rate)
+    energy = line.estimate(len(x) - 2).times(scale)
+    r2 = r_squared(log_rate, line.residuals)
+    return Arrhenius(energy, line.intercept, r2, x, log_rate - line.residuals)
