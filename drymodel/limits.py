@@ -21,6 +21,11 @@ class Limit:
 
 TEXT_FILE_MB = Limit(500, "MB", "Keep only the columns and readings that you need.")
 WORKBOOK_MB = Limit(200, "MB once unpacked", "Save the sheet that you need as CSV.")
+TEXT_CELLS = Limit(60_000_000, "cells", "Keep only the columns and readings that you need.")
+SHEET_CELLS = Limit(
+    10_000_000, "cells", "Delete stray cells far from the table, or save the sheet as CSV."
+)
+FILES = Limit(5_000, "files", "Narrow data.path, or join the runs in one table.")
 ROWS = Limit(2_000_000, "rows", "Keep every tenth reading, or split the study.")
 WEIGHTS = Limit(5_000, "weights", "Use fewer neurons or fewer inputs.")
 RULES = Limit(
