@@ -25,6 +25,7 @@ TEXT_CELLS = Limit(60_000_000, "cells", "Keep only the columns and readings that
 SHEET_CELLS = Limit(
     10_000_000, "cells", "Delete stray cells far from the table, or save the sheet as CSV."
 )
+COLUMNS = Limit(16_384, "columns", "Give each reading a row, not a column.")
 FILES = Limit(5_000, "files", "Narrow data.path, or join the runs in one table.")
 ROWS = Limit(2_000_000, "rows", "Keep every tenth reading, or split the study.")
 WEIGHTS = Limit(5_000, "weights", "Use fewer neurons or fewer inputs.")

@@ -30,13 +30,13 @@ class Log:
         if sentence not in self.notes:
             self.notes.append(sentence)
 
-    def fault(self, found: list[Finding], count: int, fix: str) -> None:
-        """Record faults of one kind: the first few of `count`, and the fix that they share."""
+    def fault(self, found: list[Finding], more: int, fix: str) -> None:
+        """Record faults of one kind: the first few, how many more, and the fix that they share."""
         if not found:
             return
         lines = [f"{place}: {message}" for place, message in found]
-        if count > len(found):
-            lines.append(f"... and {count - len(found):,} more like these.")
+        if more > 0:
+            lines.append(f"... and {more:,} more like these.")
         self.faults.append(("\n" if len(lines) > 1 else " ").join([*lines, fix]))
 
     def stop_on_faults(self) -> None:

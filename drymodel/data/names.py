@@ -6,6 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 from drymodel.errors import InputError, did_you_mean, listing
 
+_TIME_UNITS = {
+    "s": "s|secs?|seconds?|sn",
+    "min": "mins?|minutes?|minutos|dk|dakika|мин",
+    "h": "h|hrs?|hours?|saat|ч",
+}
+
 
 def folded(name: str) -> str:
     """What stays of a name whatever its case, spacing and way of typing accents."""
@@ -48,6 +54,11 @@ def unit_in(name: str) -> str:
     """The unit that a header ends with, as in 'Mass (g)', 'mass_g' or 'time/min'; else ''."""
     found = re.search(r"[(\[]([^()\[\]]+)[)\]]$|[ /,]([^ /,]+)$", folded(name))
     return (found[1] or found[2]) if found else ""
+
+
+def time_unit_in(name: str) -> str | None:
+    unit = unit_in(name).rstrip(".") or folded(name)
+    return next((short for short, long in _TIME_UNITS.items() if re.fullmatch(long, unit)), None)
 
 
 def column_letters(position: int) -> str:

@@ -40,6 +40,7 @@ class DryingSpec(Section):
 
     time: str = Field(description="The column of elapsed times or clock times.")
     time_unit: Literal["s", "min", "h"] | None = Field(None, description="The unit of time.")
+    date: str | None = Field(None, description="The column of dates that go with clock times.")
     clock: Literal["h:mm", "mm:ss", "days", "day_first", "month_first"] | None = Field(
         None, description="How to read times that could be read in two ways."
     )
@@ -50,7 +51,7 @@ class DryingSpec(Section):
     mass_loss: str | None = Field(None, description="The column of mass lost since the start.")
     moisture_wb: str | None = Field(None, description="The column of wet-basis moisture.")
     moisture_db: str | None = Field(None, description="The column of dry-basis moisture.")
-    percent: bool | None = Field(None, description="Whether that moisture column is in percent.")
+    percent: bool | None = Field(None, description="Whether moisture or loss is in percent.")
     mass_unit: Literal["mg", "g", "kg"] | None = Field(
         None, description="The unit of every mass, where the column's name does not give it."
     )

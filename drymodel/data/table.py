@@ -1,14 +1,24 @@
 """Any table, for commands that take a file without a config."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
+import numpy as np
 import pandas as pd
 
+from drymodel.data.cells import as_text, filled
+from drymodel.data.columns import levels, numbers, refuse_near_twins
+from drymodel.data.files import open_files
+from drymodel.data.log import Log
 from drymodel.data.names import match_column
-from drymodel.data.spec import FileOptions
+from drymodel.data.rows import Rows, joined
+from drymodel.data.spec import DataSpec, FileOptions
+from drymodel.data.tidy import Wanted, read_tidy, sheets_with_table
+from drymodel.errors import InputError
 
-__all__ = ["match_column", "read_columns"]
+__all__ = ["FileOptions", "match_column", "read_columns"]
 
 
 def read_columns(
@@ -17,14 +27,53 @@ def read_columns(
     text: Sequence[str] = (),
     *,
     spec: FileOptions | None = None,
+    empty: Literal["keep", "refuse", "leave_out"] = "keep",
+    log: Log | None = None,
 ) -> pd.DataFrame:
-    """All the file's columns in order, the named ones renamed as asked. Empty numbers are NaN."""
-    frame = pd.read_csv(path, dtype=str, keep_default_na=False)
-    aliases = spec.columns if spec else {}
-    for name in (*numeric, *text):
-        frame = frame.rename(
-            columns={match_column(aliases.get(name, name), frame, str(path)): name}
-        )
-    for name in numeric:
-        frame[name] = [float(cell or "nan") for cell in frame[name]]
-    return frame
+    """All the file's columns in order: the named ones parsed and renamed as asked, others as text.
+
+    `empty` says what becomes of a row with no value in a named column; kept, it has NaN or "".
+    `log` collects the rows left out and what was assumed.
+    """
+    if isinstance(spec, DataSpec):
+        # Its sheet, encoding and decimal mark describe another file, so they are a last resort.
+        with suppress(InputError):
+            names_only = FileOptions(columns=spec.columns)
+            return read_columns(path, numeric, text, spec=names_only, empty=empty, log=log)
+    options, own = spec or FileOptions(), Log()
+    wanted = Wanted(list(dict.fromkeys([*numeric, *text])), text, everything=True)
+    rows = joined(
+        [
+            read_tidy(sheet, wanted, options, own)
+            for file in open_files(Path(path), options)
+            for sheet in sheets_with_table(file, options.sheet, wanted, options)
+        ]
+    )
+    parsed = {name: numbers(rows, name, own) for name in numeric}
+    parsed |= {name: levels(rows[name]) for name in text}
+    parsed |= {name: levels(rows[name], _as_typed) for name in rows.columns if name not in parsed}
+    rows = rows.with_columns(parsed)
+    for name in text:
+        refuse_near_twins(rows, name, own)
+    own.stop_on_faults()
+    if empty != "keep":
+        rows = _without_gaps(rows, wanted.required, empty == "refuse", own)
+    if log:
+        log.left_out += own.left_out
+        log.notes += own.notes
+    return pd.DataFrame(rows.columns)
+
+
+def _as_typed(cell: object) -> str:
+    return cell if isinstance(cell, str) and not cell.startswith("'") else as_text(cell)
+
+
+def _without_gaps(rows: Rows, names: Sequence[str], refuse: bool, log: Log) -> Rows:
+    for name in names:
+        gaps = ~filled(rows[name])
+        if refuse:
+            fix = "Fill it in, or remove the row."
+            rows.refuse(np.flatnonzero(gaps), name, lambda _: "It has no value.", fix, log)
+        rows = rows.leave_out(gaps, f"It has no {name}.", log, name)
+    log.stop_on_faults()
+    return rows

@@ -1,0 +1,1 @@
+"""From a lab's readings to checked drying curves."""

@@ -1,0 +1,267 @@
+"""A lab's usual slips. Those that would give a wrong result are faults; the rest are findings.
+
+Sizes are in moisture ratio, and grow with the scatter of the readings, so noise is no slip.
+"""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from drymodel.arrays import Array, Indices, Mask
+from drymodel.data.drying.curves import Curves
+from drymodel.data.drying.derive import net_mass
+from drymodel.data.log import Log
+
+_WORTH_A_LOOK, _JUMP, _BELOW_DRY = 0.01, 0.1, 0.01
+# Coarse readings of a steep curve look like scatter; more than this is not taken for noise.
+_MOST_SCATTER = 0.04
+
+
+def check_curves(curves: Curves, derived: Mapping[str, Array], unanchored: Mask, log: Log) -> None:
+    _check_start(curves, unanchored, log)
+    mr = derived.get("mr", curves.rows[curves.drying.reading])
+    sound = _check_scale(curves, derived, mr, log)
+    mr = np.where(sound, mr, np.nan)
+    noise = _noise(curves, mr)
+    left = mr
+    if "mr" in derived:
+        left = np.where(sound, derived["moisture_db"] / derived["initial_moisture_db"], np.nan)
+    too_dry = _check_below_dry(curves, left, noise, log)
+    backward = _backward(curves)
+    jumps = _check_jumps(curves, mr, noise, too_dry, backward, log)
+    _report_order(curves, backward & ~jumps, log)
+    _check_ends(curves, mr, jumps | too_dry, log)
+
+
+def _slip(
+    curves: Curves, rows: Indices, message: Callable[[int], str], log: Log, name: str = ""
+) -> None:
+    name = name or curves.drying.reading
+    if curves.drying.slips == "report":
+        curves.rows.report(rows, name, message, log)
+        return
+    fix = (
+        f"Correct the cell, or leave it out by adding to data: {curves.rows.exclusion(rows)}. "
+        "If the reading is right, set data.drying.slips to report."
+    )
+    curves.rows.refuse(rows, name, message, fix, log)
+
+
+def _check_start(curves: Curves, unanchored: Mask, log: Log) -> None:
+    rows, time, name = curves.rows, curves.time, curves.drying.time
+    rows.refuse(
+        np.flatnonzero(curves.first & (time < 0)),
+        name,
+        lambda row: f"Time {time[row]:g} lies before the start.",
+        "Correct it, exclude it, or set data.drying.start to first_reading.",
+        log,
+    )
+    late = curves.first & (time > 0)
+
+    def message(row: int) -> str:
+        return (
+            f"The first reading of {curves.name(row)} is missing: it starts at time "
+            f"{time[row]:g}, not 0."
+        )
+
+    # Where every curve starts a moment late, that is how the logger counts.
+    habit = late[curves.first].all() and (time <= 0.01 * curves.at_end(time))[late].all()
+    wrong = late & unanchored & (not habit)
+    rows.report(np.flatnonzero(late & ~wrong), name, message, log)
+    fractions = " If the times are fractions of a day, set data.drying.clock to days."
+    rows.refuse(
+        np.flatnonzero(wrong),
+        name,
+        message,
+        "The moisture ratio is measured from the reading at time 0. Add it, give "
+        "data.drying.initial_mass, or set data.drying.start to first_reading."
+        + fractions
+        * bool(time.max() < 1),
+        log,
+    )
+
+
+def _check_scale(curves: Curves, derived: Mapping[str, Array], mr: Array, log: Log) -> Mask:
+    """Faults that spoil a whole curve. Returns the rows of the other curves."""
+    drying, rows = curves.drying, curves.rows
+    sound = np.ones(len(rows), dtype=bool)
+
+    def refuse(bad: Mask, cause: str, fix: str) -> None:
+        starts = np.flatnonzero(curves.first & sound & bad)
+        rows.refuse(
+            starts,
+            drying.reading,
+            lambda row: f"In {curves.name(row)}, which starts at {curves.shown(row)}, {cause}.",
+            fix,
+            log,
+        )
+        sound[np.isin(curves.curve, curves.curve[starts])] = False
+
+    if "mr" not in derived:
+        refuse(mr > 2, "mr cannot be a moisture ratio", "A ratio starts at 1, not at 100%.")
+    else:
+        refuse(
+            curves.last & (curves.time == 0),
+            "there is only one reading",
+            "Check data.group and the curve's name, or exclude it.",
+        )
+    if derived:
+        initial = derived["initial_moisture_db"]
+        refuse(
+            ~(np.isfinite(initial) & (initial > 0)),
+            "the mass is not above the dry mass, or the dry mass is not above 0",
+            "Check the first reading for a lost digit, and data.drying.dry_mass and tare.",
+        )
+        refuse(
+            initial <= curves.quantity(drying.equilibrium_moisture_db),
+            "the sample is already as dry as its equilibrium moisture",
+            "data.drying.equilibrium_moisture_db is a fraction: 0.05, not 5.",
+        )
+    steps = pd.Series(np.sign(np.diff(mr, prepend=0))).where(~curves.first).groupby(curves.curve)
+    rising = (steps.transform("mean").to_numpy() > 0.3) & (steps.transform("count").to_numpy() > 3)
+    gained = curves.at_end(mr) > mr + _JUMP
+    if drying.slips == "stop":
+        refuse(
+            rising & (gained | bool(drying.mass_loss)),
+            "the sample gets wetter with time",
+            "Check the column: data.drying.mass is what the balance shows, and mass_loss is all "
+            "that was lost since the start, as a positive number.",
+        )
+    return sound
+
+
+def _noise(curves: Curves, mr: Array) -> Array:
+    """For each row, the largest error that the scatter of this many readings can explain."""
+    inner = np.flatnonzero(~curves.first & ~curves.last)
+    time, misfit = curves.time, np.full(len(mr), np.nan)
+    share = (time[inner] - time[inner - 1]) / (time[inner + 1] - time[inner - 1])
+    misfit[inner] = np.abs(mr[inner] - (1 - share) * mr[inner - 1] - share * mr[inner + 1])
+    known = misfit[np.isfinite(misfit)]
+    # In a handful of readings one slip would pass for the scatter.
+    pooled = np.quantile(known, 0.5 if len(known) >= 10 else 0) if len(known) > 3 else 0.0
+    by_curve = pd.Series(misfit).groupby(curves.curve)
+    own = by_curve.median().where(by_curve.count() >= 20, 0).to_numpy()
+    scatter = np.minimum(np.maximum(own, pooled), _MOST_SCATTER)
+    # The median misfit is 0.83 sigma, and the largest of n errors about sqrt(2 ln n) sigma.
+    limit: Array = 1.5 * np.sqrt(2 * np.log(len(mr) + 1)) * scatter / 0.83
+    return limit[curves.curve]
+
+
+def _check_below_dry(curves: Curves, water_left: Array, noise: Array, log: Log) -> Mask:
+    weighed = curves.drying.mass or curves.drying.mass_loss
+    what = "below the dry mass" if weighed else "below zero"
+
+    def message(row: int) -> str:
+        alone = not curves.last[row] and water_left[row + 1] > 0
+        return (
+            f"{curves.shown(row)} at time {curves.time[row]:g} puts {curves.name(row)} {what}."
+            + (
+                " Is a digit lost?"
+                if alone
+                else " Is the dry mass or the tare wrong?" * bool(weighed)
+            )
+        )
+
+    too_dry: Mask = water_left < -np.maximum(_BELOW_DRY, noise)
+    _slip(curves, np.flatnonzero(too_dry), message, log)
+    slightly = (water_left < -np.maximum(_BELOW_DRY / 5, noise / 2)) & ~too_dry
+    curves.rows.report(
+        np.flatnonzero(slightly),
+        curves.drying.reading,
+        lambda row: f"{curves.shown(row)} puts {curves.name(row)} slightly {what}. It was kept.",
+        log,
+    )
+    return too_dry
+
+
+def _backward(curves: Curves) -> Mask:
+    """The readings whose time does not fit between those above and below them in the file."""
+    order = np.lexsort((curves.file_order, curves.curve))
+    time = curves.time[order]
+    drops = np.flatnonzero(~curves.first & (np.diff(time, prepend=0) < 0))
+    # Where the time is back in line with the one two rows up, the one between was too large.
+    upper = ~curves.first[drops - 1] & (time[drops] > time[drops - 2])
+    backward = np.zeros(len(time), dtype=bool)
+    backward[order[drops - upper]] = True
+    return backward
+
+
+def _check_jumps(
+    curves: Curves, mr: Array, noise: Array, known: Mask, backward: Mask, log: Log
+) -> Mask:
+    """A drying sample does not gain water: of two readings that say so, one is out of line."""
+    rise = np.where(curves.first, 0, np.diff(mr, prepend=0))
+    upper = np.flatnonzero(rise > np.maximum(_WORTH_A_LOOK, np.sqrt(2) * noise))
+    upper = upper[~known[upper] & ~known[upper - 1]]
+    lower = upper - 1
+    before = np.where(curves.first[lower], np.inf, mr[lower - 1])
+    after = np.where(curves.last[upper], -np.inf, mr[(upper + 1) % len(mr)])
+    # Blame the reading without which the curve falls, else the one further from its neighbour.
+    dip = np.where(curves.first[lower], after > mr[lower], after - mr[lower] > mr[upper] - before)
+    culprit = np.where(backward[lower] | (dip & ~backward[upper]), lower, upper)
+
+    def message(row: int) -> str:
+        sides = [row - 1] * (not curves.first[row]) + [row + 1] * (not curves.last[row])
+        return (
+            f"{curves.shown(row)} at time {curves.time[row]:g} is out of line with "
+            f"{' and '.join(map(curves.shown, sides))} beside it in {curves.name(row)}."
+        )
+
+    mistimed = backward[culprit] & (np.count_nonzero(backward) <= max(2, len(mr) / 10))
+    large = (rise[upper] > _JUMP) & ~mistimed
+    _slip(
+        curves,
+        np.unique(culprit[mistimed]),
+        lambda row: f"Time runs backward here. {message(row)}",
+        log,
+        curves.drying.time,
+    )
+    _slip(
+        curves, np.unique(culprit[large]), lambda r: f"{message(r)} Is a digit lost or wrong?", log
+    )
+    small = np.unique(culprit[~large & ~mistimed])
+    curves.rows.report(small, curves.drying.reading, lambda r: f"{message(r)} It was kept.", log)
+    jumps = np.zeros(len(mr), dtype=bool)
+    jumps[culprit] = True
+    return jumps
+
+
+def _report_order(curves: Curves, backward: Mask, log: Log) -> None:
+    if np.count_nonzero(backward) > max(2, len(backward) / 10):
+        log.note("The rows are not in time order; each curve was sorted by time.")
+        return
+    curves.rows.report(
+        np.flatnonzero(backward),
+        curves.drying.time,
+        lambda row: (
+            f"Time runs backward around {curves.time[row]:g} in {curves.name(row)}. The reading "
+            "fits the curve at that time, so it was sorted into place."
+        ),
+        log,
+    )
+
+
+def _check_ends(curves: Curves, mr: Array, known: Mask, log: Log) -> None:
+    """A slip in the first or last reading makes no rise, only a fall far too steep."""
+    long = np.flatnonzero(np.bincount(curves.curve) >= 5)
+    first, last = np.flatnonzero(curves.first)[long], np.flatnonzero(curves.last)[long]
+    rate = -np.diff(mr, append=0) / np.diff(curves.time, append=0)
+    fastest = pd.Series(rate).where(~curves.last & ~np.roll(curves.last, -1))
+    fastest = fastest.groupby(curves.curve).max().to_numpy()[long]
+    plunges = (mr[last - 1] - mr[last] > _JUMP) & (rate[last - 1] > 5 * fastest)
+    mass = net_mass(curves)
+    size = mr if mass is None else mass
+    # A sample that really dried at once would not go on drying slowly for long.
+    goes_on = (size[first + 1] > 1.2 * size[last]) & (rate[first] > 30 * rate[first + 1])
+    swollen = (size[first] > 5 * size[first + 1]) & goes_on & ~known[first + 1]
+    rows = np.sort(np.concatenate([first[swollen], last[plunges & ~known[last - 1]]]))
+    _slip(
+        curves,
+        rows[~known[rows]],
+        lambda row: (
+            f"{curves.shown(row)} at time {curves.time[row]:g} is far from the rest of "
+            f"{curves.name(row)}. Is a digit or the decimal mark lost?"
+        ),
+        log,
+    )

@@ -1,0 +1,112 @@
+"""Inputs that hand a model its answer, so that its scores would mean nothing."""
+
+import re
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from drymodel.arrays import Array, Indices
+from drymodel.data.columns import distinct
+from drymodel.data.names import folded, matches
+from drymodel.data.rows import Rows
+from drymodel.data.spec import DataSpec
+from drymodel.errors import InputError
+
+_MOISTURE = re.compile(r"\b(mr|dr|mc|mcwb|mcdb|moisture|drying rate)\b")
+_MASS = re.compile(r"\b(mass|weight|water|loss)\b(?!.(flow|temp))")
+_DIAL = re.compile(r"(?:\b|[a-zθ])(600|300)(?:\b|rpm)")
+_VISCOSITY = re.compile(r"^(av|pv|yp)\b|(apparent|plastic) viscosity|yield point")
+
+
+def dial_speed(name: str) -> int | None:
+    """600 or 300, for a name such as R600, 'Fann 300' or '600 rpm'."""
+    found = _DIAL.search(folded(name))
+    return int(found[1]) if found else None
+
+
+def is_viscosity(name: str) -> bool:
+    return bool(_VISCOSITY.search(folded(name)))
+
+
+def refuse_named_giveaways(spec: DataSpec, derived: Sequence[str]) -> None:
+    """What the config alone shows."""
+    sources = [spec.drying.reading] if spec.drying else []
+    sources += [spec.mud.dial600, spec.mud.dial300] if spec.mud else []
+    # The correlations and the moisture at the start are known before any reading.
+    outcomes = [name for name in derived if not name.startswith(("av_", "initial_"))]
+    family = [_header(spec, name) for name in (*sources, *outcomes)]
+    for name, target in product(spec.inputs, spec.targets):
+        related = all(matches(_header(spec, one), family) for one in (name, target))
+        if related or (dial_speed(name) and is_viscosity(target)):
+            raise _gives_away(name, target)
+
+
+def refuse_one_column_twice(rows: Rows, spec: DataSpec) -> None:
+    """An input and a target may be two spellings of one column."""
+    letters = rows.parts[0].letters
+    for name, target in product(spec.inputs, spec.targets):
+        if name in letters and letters[name] == letters.get(target):
+            raise _gives_away(name, target)
+
+
+def refuse_hidden_giveaways(rows: Rows, spec: DataSpec) -> None:
+    """What only the values show: the same readings under another name."""
+    numeric = [name for name in spec.inputs if rows[name].dtype != object]
+    for target in spec.targets:
+        if spec.mud and target in ("av", "pv", "yp"):
+            whole = np.zeros(len(rows), dtype=np.intp)
+            family = [rows[name] for name in (spec.mud.dial300, "av", "pv", "yp")]
+            for name in numeric:
+                if any(in_step(rows[name], member, whole) for member in family):
+                    raise _gives_away(name, target)
+        drying = spec.drying
+        if spec.group and (
+            _MOISTURE.search(folded(target)) or (drying and target == drying.reading)
+        ):
+            curve = distinct(rows[spec.group])[0]
+            for name in numeric:
+                if (not drying or name != drying.time) and _tracks_moisture(
+                    rows, name, target, curve, spec
+                ):
+                    raise _gives_away(name, target)
+
+
+def _tracks_moisture(rows: Rows, name: str, target: str, curve: Indices, spec: DataSpec) -> bool:
+    column = rows[name]
+    start = column[np.unique(curve, return_index=True)[1]]
+    if np.mean(column != start[curve]) < 0.5:
+        return False  # A condition, such as the mass of the batch.
+    if spec.drying is None:
+        # Nothing says that these groups are curves, so both the name and the values must tell.
+        return bool(_MASS.search(folded(name))) and in_step(column, rows[target], curve)
+    if _MOISTURE.search(folded(name)) or _MASS.search(folded(name)):
+        return True
+    family = [rows[known] for known in ("mr", "moisture_wb", "dr") if known in rows.columns]
+    return not in_step(column, rows[spec.drying.time], curve) and any(
+        in_step(column, member, curve) for member in family
+    )
+
+
+def in_step(first: Array, second: Array, groups: Indices) -> bool:
+    """Whether, within most groups, one is a straight-line function of the other."""
+    pair = pd.DataFrame({"x": first, "y": second}).dropna()
+    groups = groups[pair.index]
+    with np.errstate(all="ignore"):
+        pair -= pair.groupby(groups).transform("mean")
+        x, y = pair["x"].to_numpy(), pair["y"].to_numpy()
+        xy, xx, yy = (np.bincount(groups, product) for product in (x * y, x * x, y * y))
+        exact = (xy**2 / (xx * yy) > 1 - 1e-5)[np.bincount(groups) >= 4]
+    return 2 * int(exact.sum()) > len(exact)
+
+
+def _header(spec: DataSpec, name: str) -> str:
+    return spec.columns.get(name, name)
+
+
+def _gives_away(name: str, target: str) -> InputError:
+    return InputError(
+        f"data.inputs: {name!r} gives the target {target!r} away: both come from the same "
+        "readings, so a model would be handed its answer. Remove it from inputs."
+    )
