@@ -1,9 +1,19 @@
+import json
 import os
 from pathlib import Path
+from shutil import which
+from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
-from threadpoolctl import threadpool_limits
+
+import drymodel
+from drymodel import jobs
+from drymodel.cli import main
+
+ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -28,14 +38,66 @@ def reference_data():
 @pytest.fixture(scope="session")
 def program():
     """Find an outside program by name, such as octave."""
-    from shutil import which
-
     return lambda name: which(name) or missing(f"{name} is not installed")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def one_blas_thread():
-    import scipy.linalg  # noqa: F401  (its BLAS must be loaded to be limited)
-
-    with threadpool_limits(1):
+    with jobs.one_blas_thread():
         yield
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Run a command in an empty folder; the result has status, out, err and json."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as leaving:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert leaving.value.code == status, err
+        parsed = json.loads(out) if "--json" in arguments and status == 0 else None
+        return SimpleNamespace(out=out, err=err, json=parsed)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sludge():
+    """Make a config for the shipped, simulated sludge curves."""
+
+    def config(models=None, targets=("mr",), **changes):
+        drying = {"time": "time_min", "time_unit": "min", "mass": "reading_g", "dry_mass": "dry_g"}
+        data = {"path": str(ROOT / "datasets" / "sludge.csv"), "group": "curve", "drying": drying}
+        return {
+            "data": data | {"inputs": ["time_min", "batch_g"], "targets": list(targets)},
+            "models": models or {"ann": {"type": "mlp", "neurons": 3, "epochs": 30}},
+            **changes,
+        }
+
+    return config
+
+
+@pytest.fixture
+def fit_table(tmp_path):
+    """Train on a DataFrame whose target is y, and return the run."""
+
+    def fit(frame, models, inputs=("a", "b"), data=(), **changes):
+        path = tmp_path / "table.csv"
+        frame.to_csv(path, index=False)
+        block = {"path": path, "inputs": inputs, "targets": ["y"], **dict(data)}
+        config = {"data": block, "models": models, **changes}
+        return drymodel.train(config, tmp_path / "runs", report=False, jobs=1)
+
+    return fit
+
+
+@pytest.fixture
+def smooth():
+    """Simulated: 120 rows of y = 3 + a + sin(2 b) with slight noise, in eight wells."""
+    rng = np.random.default_rng(0)
+    a, b = rng.uniform(0, 2, (2, 120))
+    y = 3 + a + np.sin(2 * b) + rng.normal(0, 0.02, 120)
+    return pd.DataFrame({"a": a, "b": b, "y": y, "well": [f"W{row % 8}" for row in range(120)]})

@@ -12,12 +12,13 @@ from pydantic import Field, PositiveInt, model_validator
 
 from drymodel.arrays import Array
 from drymodel.errors import InputError, did_you_mean
-from drymodel.models.base import Fit, ModelSettings
+from drymodel.models.base import Fit, ModelSettings, Row
 from drymodel.models.blend import Blend, convex_weights
 from drymodel.models.fitted import Fitted
 from drymodel.optim.loss import LossName, make_loss, prediction_error
 from drymodel.settings import Names
 
+CONSTANT = "(constant)"  # Its name in committee.csv.
 _REWEIGHTINGS = 50
 
 
@@ -36,8 +37,10 @@ class Weighting:
         weights = np.array(list(self.weights.values()))
         terms = [f"{weight:.4g}*{name}" for name, weight in self.weights.items()]
         terms += [f"{self.constant:.4g}"] if self.constant else []
-        rows = [{"member": name, "weight": weight} for name, weight in self.weights.items()]
-        rows += [{"member": "(constant)", "weight": self.constant}] if self.constant else []
+        rows: list[Row] = [
+            {"member": name, "weight": weight} for name, weight in self.weights.items()
+        ]
+        rows += [{"member": CONSTANT, "weight": self.constant}] if self.constant else []
         facts = {
             "equation": " + ".join(terms).replace("+ -", "- "),
             "method": f"a committee of {', '.join(self.weights)}, weighted on their predictions "
@@ -56,7 +59,8 @@ class CommitteeSpec(ModelSettings):
         None, description="Keep this many. Default: all that are named, else the best four."
     )
     weights: Literal["convex", "linear"] = Field(
-        "convex", description="convex: none negative, summing to one. linear: free, with a constant."
+        "convex",
+        description="convex: none negative, summing to one. linear: free, with a constant.",
     )
     loss: LossName = Field("squared", description="What the ranking and the weights minimise.")
 

@@ -73,14 +73,6 @@ class Samples:
         known = ~np.isnan(self.y)
         return self if known.all() else self.take(known)
 
-    def without_input(self, column: int) -> Self:
-        curves = self.curves
-        if curves is not None:
-            time = curves.time_input
-            curves = None if column == time else replace(curves, time_input=time - (column < time))
-        inputs = self.inputs[:column] + self.inputs[column + 1 :]
-        return replace(self, x=np.delete(self.x, column, axis=1), inputs=inputs, curves=curves)
-
     def units(self) -> Indices:
         """Numbers from 0 that rows share if they must be left out together to count as unseen.
 

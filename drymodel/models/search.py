@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 
 from drymodel.arrays import Array
-from drymodel.models.base import Fit, ModelSettings
+from drymodel.models.base import Fit, ModelSettings, Row
 from drymodel.optim.loss import LossName, prediction_error
 
 Settings = TypeVar("Settings", bound=ModelSettings, covariant=True)
@@ -47,7 +47,7 @@ class Search(Generic[Settings]):
             ", ".join(f"{key}={_plain(value)}" for key, value in settings.items())
             for settings in combinations(self.tried)
         ]
-        rows = [
+        rows: list[Row] = [
             {"setting": label, "error": error, "chosen": number == chosen, "judged_by": judge}
             for number, (label, error) in enumerate(zip(labels, errors, strict=True))
         ]

@@ -1,0 +1,54 @@
+# Each target sets up the environment that it needs. Without make, see the README.
+PYTHON ?= python3
+VENV ?= .venv
+BENCH_VENV ?= .venv-bench
+BIN := $(if $(filter Windows_NT,$(OS)),Scripts,bin)
+RUN := $(VENV)/$(BIN)
+DRYMODEL := $(RUN)/python -m drymodel
+# make paper DATA=readings.csv ARGS="--set data.drying.mass=weight_g"
+STUDY_OPTIONS := $(if $(DATA),--data "$(DATA)") $(ARGS)
+
+.PHONY: paper table1 table2 table3 neurons mud test lint bench schema
+
+paper: $(VENV)/.installed
+	@$(DRYMODEL) paper sludge $(STUDY_OPTIONS)
+
+table1 table2 table3: table%: $(VENV)/.installed
+	@$(DRYMODEL) paper sludge --table $* $(STUDY_OPTIONS)
+
+neurons: $(VENV)/.installed
+	@$(DRYMODEL) train configs/neurons.yaml $(STUDY_OPTIONS)
+
+mud: $(VENV)/.installed
+	@$(DRYMODEL) paper mud $(STUDY_OPTIONS)
+
+test: $(VENV)/.installed-dev
+	$(RUN)/python -m pytest -q -n auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(RUN)/ruff check .
+	$(RUN)/ruff format --check .
+	$(RUN)/mypy
+	$(RUN)/lint-imports
+
+# make bench ONLY="networks anfis"
+bench: $(BENCH_VENV)/.installed-peers
+	$(BENCH_VENV)/$(BIN)/python -m benchmarks $(ONLY)
+
+schema: $(VENV)/.installed
+	$(RUN)/python -m drymodel.config.schema configs/drymodel.schema.json
+
+$(VENV)/pyvenv.cfg $(BENCH_VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(@D)
+
+$(VENV)/.installed: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(RUN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(VENV)/pyvenv.cfg
+	$(RUN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@ $(VENV)/.installed
+
+$(BENCH_VENV)/.installed-peers: pyproject.toml benchmarks/requirements.txt | $(BENCH_VENV)/pyvenv.cfg
+	$(BENCH_VENV)/$(BIN)/python -m pip install --quiet --editable ".[onnx]" -r benchmarks/requirements.txt
+	@touch $@

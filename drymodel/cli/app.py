@@ -1,0 +1,45 @@
+"""The list of commands. Each imports its workflow only when it is run, so that help is instant."""
+
+from typing import Annotated
+
+import typer
+
+import drymodel
+from drymodel.cli import running, tables, using
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"drymodel {drymodel.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Fit models to drying curves and mud checks, and see how good they are on new conditions.
+
+    \b
+    To try it:        drymodel init --example sludge
+                      drymodel train sludge.yaml
+    With your data:   drymodel init readings.xlsx
+    """
+
+
+for command in (
+    *(running.init, running.check, running.train, running.evaluate, running.sensitivity),
+    *(using.predict, using.optimize, using.report, using.export, using.runs, using.compare),
+    *(tables.anova, tables.rheology, tables.paper),
+):
+    app.command()(command)

@@ -1,0 +1,197 @@
+"""A finished run, opened from its folder."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from drymodel.analysis.bands import Band
+from drymodel.analysis.prediction import predict_frame
+from drymodel.analysis.predictor import Domain, Predictor
+from drymodel.analysis.rows import StudyRows
+from drymodel.analysis.verdict import Choice, Scores, choose_model, verdict
+from drymodel.config.experiment import Config
+from drymodel.config.loading import load_config
+from drymodel.data.split import SUBSETS
+from drymodel.errors import InputError, did_you_mean, listing
+from drymodel.jobs import one_blas_thread
+from drymodel.models.base import ModelSettings
+from drymodel.models.fitted import Fitted, load_fitted
+from drymodel.runs.manifest import FitEntry, damaged, read_manifest
+from drymodel.runs.tables import read_table
+
+_UNREADABLE = (OSError, ValueError, KeyError, TypeError, IndexError)
+
+
+class Run:
+    """Files are read when first asked for. `known` gives tables that are already in memory."""
+
+    def __init__(self, path: Path, known: dict[str, pd.DataFrame] | None = None) -> None:
+        self.path = path.absolute()
+        self.manifest = read_manifest(path)
+        self._tables = dict(known or {})
+        self._models: dict[str, Fitted] = {}
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.path)!r})"
+
+    @property
+    def id(self) -> str:
+        return self.manifest.id
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        return self.table("metrics")
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        return self.table("predictions")
+
+    def predict(self, frame: pd.DataFrame, model: str | None = None) -> pd.DataFrame:
+        """The rows given, with each target's prediction, its 90% band, and a note."""
+        with one_blas_thread():
+            return predict_frame(frame, self.predictors(model), self.config.study.data.columns)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """<name>.csv, or an empty frame if this run has no such table."""
+        if name not in self._tables:
+            self._tables[name] = self._read(name)
+        return self._tables[name]
+
+    def _read(self, name: str) -> pd.DataFrame:
+        path, entry = self.path / f"{name}.csv", self.manifest.tables.get(name)
+        if entry is None and not path.exists():
+            return pd.DataFrame()
+        try:
+            table = read_table(path, entry.text if entry else ("model", "target", "input"))
+        except _UNREADABLE:
+            raise damaged(self.path, f"{path.name} cannot be read") from None
+        if entry and (
+            (len(table), tuple(table.columns)) != (entry.rows, entry.columns)
+            or any(table[name].dtype.kind == "O" for name in {*entry.columns} - {*entry.text})
+        ):
+            raise damaged(self.path, f"{path.name} has been changed or cut short")
+        return table
+
+    def forget(self, name: str) -> None:
+        """After <name>.csv was written anew."""
+        self._tables.pop(name, None)
+
+    @cached_property
+    def config(self) -> Config:
+        try:
+            return load_config(self.path / "config.yaml")
+        except InputError as error:
+            raise damaged(self.path, f"config.yaml cannot be read ({error})") from None
+
+    @cached_property
+    def rows(self) -> StudyRows:
+        data, spec = self.table("data"), self.config.study.data
+        subsets = pd.Index(SUBSETS).get_indexer(pd.Index(data["subset"]))
+        if (subsets < 0).any() or not {*spec.inputs, *spec.targets} <= {*data.columns}:
+            raise damaged(self.path, "data.csv does not agree with config.yaml")
+        return StudyRows(data, spec, subsets, self.manifest.other_columns)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(fit.target for fit in self.manifest.fits))
+
+    @property
+    def model_names(self) -> list[str]:
+        return list(dict.fromkeys(fit.model for fit in self.manifest.fits))
+
+    def entry(self, model: str, target: str) -> FitEntry:
+        for kind, name, known in (
+            ("model", model, self.model_names),
+            ("target", target, self.targets),
+        ):
+            if name not in known:
+                raise InputError(
+                    f"Run {self.id} has no {kind} {name!r}. It has {listing(known)}."
+                    + did_you_mean(name, known)
+                )
+        return next(f for f in self.manifest.fits if (f.model, f.target) == (model, target))
+
+    def settings(self, model: str, target: str) -> ModelSettings:
+        """Those that the model was fitted with; of a search, the ones chosen."""
+        chosen = self.entry(model, target).chosen
+        return self.config.models[model].candidates[chosen]
+
+    def model(self, model: str, target: str) -> Fitted:
+        file = self.entry(model, target).file
+        if file not in self._models:
+            try:
+                fitted = load_fitted(self._json(file))
+                # Weights of the wrong shape would otherwise fail later, and obscurely.
+                fitted.predict(self.rows.x[:1])
+            except InputError:
+                raise
+            except _UNREADABLE:
+                raise damaged(self.path, f"{file} is not a whole model") from None
+            self._models[file] = fitted
+        return self._models[file]
+
+    def _json(self, file: str) -> Any:
+        return json.loads((self.path / file).read_text(encoding="utf-8"))
+
+    @cached_property
+    def _metric_rows(self) -> list[dict[Any, Any]]:
+        return self.metrics.to_dict("records")
+
+    def scores(self, target: str) -> dict[str, Scores]:
+        """Rows of metrics.csv by model and subset, known correlations included."""
+        scores: dict[str, dict[str, Any]] = {}
+        for row in self._metric_rows:
+            if row["target"] == target:
+                scores.setdefault(row["model"], {})[row["subset"]] = row
+        return dict(scores)
+
+    def default_model(self, target: str) -> Choice:
+        self.entry(self.model_names[0], target)
+        models, scores = self.config.models, self.scores(target)
+        predicting = [name for name in models if not models[name].first.describes_curves]
+        if not predicting:
+            raise InputError(
+                f"Run {self.id} only describes the curves that were measured. Add a `kinetic` "
+                f"model to predict others, or ask for --model {self.model_names[0]}."
+            )
+        relative = all(models[name].loss == "relative" for name in predicting)
+        return choose_model(
+            {name: scores[name] for name in predicting}, "mape" if relative else "rmse"
+        )
+
+    def verdict(self, model: str, target: str) -> str | None:
+        """A sentence, if cross-validation shows the model to be worse than it looks."""
+        drying = self.config.study.data.drying is not None
+        return verdict(model, self.scores(target)[model], self.manifest.left_out_by, drying)
+
+    def verdicts(self) -> list[str]:
+        found = (
+            self.verdict(model, target) for target in self.targets for model in self.model_names
+        )
+        return [sentence for sentence in found if sentence]
+
+    def predictor(self, target: str, model: str | None = None) -> Predictor:
+        entry = self.entry(model or self.default_model(target).model, target)
+        fitted = self.model(entry.model, target)
+        try:
+            saved = self._json("bands.json")[entry.file]
+            band = None if saved is None else Band.model_validate(saved)
+        except _UNREADABLE:
+            raise damaged(self.path, "bands.json cannot be read") from None
+        learnt = self.rows.within(entry.fit_on) & np.isfinite(self.rows.samples(target).y)
+        domain = Domain.of(self.rows.inputs, self.rows.x[learnt])
+        return Predictor(entry.model, target, fitted, domain, band)
+
+    def predictors(self, model: str | None = None) -> list[Predictor]:
+        return [self.predictor(target, model) for target in self.targets]
+
+    def protect(self, output: Path, source: Path | None = None) -> None:
+        """Refuse an output file that is one of the run's own, its data, or the file being read."""
+        kept = [self.path / name for name in ("manifest.json", *self.manifest.files())]
+        kept += [Path(self.config.study.data.path), *filter(None, [source])]
+        if output.exists() and any(path.exists() and output.samefile(path) for path in kept):
+            raise InputError(f"-o {output}: that would overwrite your data. Choose another name.")

@@ -1,0 +1,102 @@
+"""CSV tables that keep every digit, and whose text Excel shows as text."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from drymodel.errors import InputError
+
+# Excel takes these for the start of a formula. A plain negative number is harmless.
+_FORMULA = r"(?!-[0-9.]+$)('*[=+\-@\t\r])"
+_ESCAPE = re.compile(f"^{_FORMULA}")
+_UNESCAPE = re.compile(f"^'{_FORMULA}")
+_QUOTE = re.compile(r'[,;"\t\r\n]')
+_BLOCK_ROWS = 50_000
+
+
+def text_columns(frame: pd.DataFrame) -> list[str]:
+    return [str(name) for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+
+
+def write_table(frame: pd.DataFrame, path: Path) -> None:
+    """Several times quicker than DataFrame.to_csv, as each distinct text is quoted only once."""
+    header = _text_cells(pd.Series(frame.columns, dtype=object))
+    columns = [
+        _text_cells(column) if column.dtype.kind not in "fiub" else column.to_numpy()
+        for _, column in frame.items()
+    ]
+    texts = [cells for cells in (header, *columns) if cells.dtype.kind == "O"]
+    plain = all(cell.isascii() for cells in texts for cell in set(cells))
+    # Without a byte-order mark, Excel reads UTF-8 as the local code page.
+    with path.open("w", encoding="utf-8" if plain else "utf-8-sig", newline="") as file:
+        file.write(",".join(header) + "\n")
+        for start in range(0, len(frame), _BLOCK_ROWS):
+            cells = [_cells(column[start : start + _BLOCK_ROWS]) for column in columns]
+            file.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
+
+
+def _text_cells(column: "pd.Series[Any]") -> NDArray[Any]:
+    codes, values = pd.factorize(column)
+    texts = [
+        _ESCAPE.sub(r"'\1", value) if isinstance(value, str) else str(value) for value in values
+    ]
+    quoted = [
+        '"' + text.replace('"', '""') + '"' if _QUOTE.search(text) else text for text in texts
+    ]
+    return np.array([*quoted, ""], dtype=object)[codes]
+
+
+def _cells(values: NDArray[Any]) -> list[str]:
+    if values.dtype.kind == "O":
+        return values.tolist()  # type: ignore[no-any-return]
+    cells = list(map(repr, values.tolist()))
+    if values.dtype.kind == "f":
+        for missing in np.flatnonzero(np.isnan(values)):
+            cells[missing] = ""
+    return cells
+
+
+def read_table(path: Path, text: Sequence[str]) -> pd.DataFrame:
+    frame = pd.read_csv(
+        path,
+        dtype={_ESCAPE.sub(r"'\1", name): str for name in text},
+        float_precision="round_trip",
+        keep_default_na=False,
+        na_values=[""],
+        encoding="utf-8-sig",
+    )
+    frame.columns = pd.Index([_UNESCAPE.sub(r"\1", name) for name in frame.columns])
+    for name in set(text).intersection(frame.columns):
+        escaped = {
+            value: _UNESCAPE.sub(r"\1", value)
+            for value in frame[name].dropna().unique()
+            if _UNESCAPE.match(value)
+        }
+        if escaped:
+            frame[name] = frame[name].replace(escaped)
+    return frame
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name to write to; `path` is then replaced whole, or not at all."""
+    draft = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written ({error.strerror}). Close it if it is open in another "
+            "program, check that the disk has room, or choose another place."
+        ) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,121 @@
+"""Score a run's saved models again, on its own rows or on new ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from drymodel.analysis.results import Key, score_tables
+from drymodel.analysis.rows import StudyRows, encode
+from drymodel.analysis.scores import known_correlations, naive_guess, score_row
+from drymodel.arrays import Array
+from drymodel.config.experiment import CompareSpec
+from drymodel.data.dataset import Dataset, load_dataset
+from drymodel.jobs import one_blas_thread
+from drymodel.models.samples import distinct_rows
+from drymodel.runs.run import Run
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    metrics: pd.DataFrame
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    new_data: Dataset | None = None
+
+
+def evaluate(run: Run, data: Path | None = None) -> Evaluation:
+    with one_blas_thread():
+        return _on_own_rows(run) if data is None else _on_new_rows(run, data)
+
+
+def _on_own_rows(run: Run) -> Evaluation:
+    rows, fits = run.rows, run.manifest.fits
+    predicted = {
+        (fit.model, fit.target): run.model(fit.model, fit.target).predict_samples(
+            rows.samples(fit.target)
+        )
+        for fit in fits
+    }
+    known = known_correlations(rows.frame, run.targets)
+    fit_on = {(fit.model, fit.target): fit.fit_on for fit in fits}
+    scores = score_tables(rows, predicted | known, fit_on, run.table("crossval_predictions"))
+    compared, notes = comparison_tables(rows, run.config.study.compare, predicted)
+    return Evaluation(scores["metrics"], compared, notes)
+
+
+def _on_new_rows(run: Run, path: Path) -> Evaluation:
+    spec = run.config.study.data
+    text = tuple(described.name for described in run.rows.inputs if described.levels)
+    # Exclusions name rows of the old file. A well's name is not needed to score its rows.
+    changes = {"path": str(path.absolute()), "exclude": (), "simulated": False, "categorical": text}
+    dataset = load_dataset(
+        spec.model_copy(update=changes | ({} if spec.drying else {"group": None}))
+    )
+    x = encode(dataset.frame, run.rows.inputs)
+    known = known_correlations(dataset.frame, run.targets)
+    metrics, notes = [], []
+    for model, target in [*((fit.model, fit.target) for fit in run.manifest.fits), *known]:
+        observed = dataset.frame[target].to_numpy(float)
+        kept = ~np.isnan(observed)
+        if not kept.any():
+            continue
+        if (model, target) in known:
+            predicted, repeated = known[model, target], 0
+        else:
+            predicted = run.predictor(target, model).predict(x)
+            repeated = _also_fitted(run, model, target, np.column_stack([x, observed])[kept])
+        if repeated:
+            notes.append(
+                f"{model} was fitted on {repeated} of these rows, so its score is not unseen."
+            )
+        naive = np.full(kept.sum(), naive_guess(run.rows, target))
+        metrics.append(
+            score_row(model, target, "new", repeated > 0, observed[kept], predicted[kept], naive)
+        )
+    return Evaluation(pd.DataFrame(metrics), notes=tuple(dict.fromkeys(notes)), new_data=dataset)
+
+
+def _also_fitted(run: Run, model: str, target: str, new: Array) -> int:
+    """How many new rows repeat, in inputs and target, a row that the model was fitted on."""
+    samples = run.rows.samples(target).take(run.rows.within(run.entry(model, target).fit_on))
+    old = np.column_stack([samples.x, samples.y])
+    if samples.curves:
+        # Every curve starts alike, so a shared start says nothing.
+        old = old[samples.x[:, samples.curves.time_input] > 0]
+    # In single precision, so that a copy saved with fewer digits is still known.
+    numbers = distinct_rows(np.vstack([old, new]).astype(np.float32))
+    return int(np.isin(numbers[len(old) :], numbers[: len(old)]).sum())
+
+
+def comparison_tables(
+    rows: StudyRows, compare: CompareSpec | None, predicted: Mapping[Key, Array]
+) -> tuple[dict[str, pd.DataFrame], tuple[str, ...]]:
+    """anova.csv, lsd.csv and bias.csv, and sentences on how they were made."""
+    if compare is None:
+        return {}, ()
+    from drymodel.analysis.comparison import compare_methods
+
+    tables: dict[str, list[dict[str, object]]] = {"anova": [], "lsd": [], "bias": []}
+    notes = []
+    time = rows.data.drying.time if rows.data.drying else None
+    for target in rows.data.targets:
+        by_model = {model: values for (model, of), values in predicted.items() if of == target}
+        found = compare_methods(
+            rows.frame,
+            by_model,
+            target,
+            compare.by,
+            compare.alpha,
+            compare.test,
+            rows.data.group,
+            time,
+        )
+        for name, table in zip(tables, (found.anova, found.means, found.bias), strict=True):
+            tables[name] += [{"target": target, **row} for row in table]
+        notes.append(found.reason or found.unit)
+    return {name: pd.DataFrame(table) for name, table in tables.items()}, tuple(
+        dict.fromkeys(notes)
+    )

@@ -1,0 +1,60 @@
+"""All that comes before the first fit. `check` stops here; `train` goes on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from drymodel.analysis.folds import Folds, plan_folds
+from drymodel.analysis.rows import StudyRows, level_codes
+from drymodel.analysis.scores import known_correlations
+from drymodel.analysis.study import check_study
+from drymodel.arrays import Indices
+from drymodel.config.experiment import Config, Study
+from drymodel.config.loading import Source, load_config
+from drymodel.data.dataset import Dataset, load_dataset
+from drymodel.data.split import split_at_random, split_by_labels
+from drymodel.errors import InputError
+from drymodel.models.base import Context
+
+
+@dataclass(frozen=True)
+class Prepared:
+    config: Config
+    dataset: Dataset
+    rows: StudyRows
+    folds: Folds
+
+
+def prepare(source: Source, data: Path | None = None, assignments: Sequence[str] = ()) -> Prepared:
+    config = load_config(source, data, assignments)
+    study = config.study
+    dataset = load_dataset(study.data, study.extra_columns())
+    _refuse_taken_names(config, dataset.frame)
+    rows = StudyRows(dataset.frame, study.data, _split(study, dataset.frame), dataset.other_columns)
+    folds = Folds()
+    if study.crossval:
+        rng = Context(study.seed, ("folds",)).rng()
+        folds = plan_folds(rows, study.crossval.leave_out, study.crossval.folds, rng)
+    return Prepared(config, dataset, rows, check_study(rows, config.models, folds))
+
+
+def _split(study: Study, frame: pd.DataFrame) -> Indices:
+    if column := study.split.column:
+        codes, labels = level_codes(frame[column].fillna(""))
+        return split_by_labels(column, labels, codes)
+    groups = level_codes(frame[study.data.group])[0] if study.data.group else None
+    return split_at_random(study.split, len(frame), groups, Context(study.seed, ("split",)).rng())
+
+
+def _refuse_taken_names(config: Config, frame: pd.DataFrame) -> None:
+    study = config.study
+    for name in {"row", "subset"}.intersection(frame.columns) - {study.split.column}:
+        raise InputError(
+            f"data: a run keeps a column {name!r} of its own. Give yours another name, with "
+            f"`columns: {{my_{name}: {name}}}` under data."
+        )
+    taken = {name for name, _ in known_correlations(frame, study.data.targets)}
+    for name in {*taken, *(["experimental"] if study.compare else [])}.intersection(config.models):
+        raise InputError(f"models.{name}: the results already use this name. Rename the model.")

@@ -1,0 +1,106 @@
+"""Rows that a model must not see change nothing about it."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+from drymodel.workflows.evaluate import evaluate
+
+LINE = {"type": "formula", "formula": "p + q*a + r*b"}
+MODELS = {
+    "ann": {"type": "mlp", "neurons": {"try": [2, 3]}, "restarts": 2, "epochs": 15},
+    "br": {"type": "mlp", "neurons": 3, "trainer": "br", "epochs": 15, "ensemble": 2},
+    "anfis": {"type": "anfis", "memberships": 2, "epochs": 10},
+    "rbf": {"type": "rbf", "neurons": 5},
+    "line": LINE,
+    "committee": {"type": "committee", "members": ["ann", "anfis", "line"]},
+    "greedy": {**LINE, "fit_on": ["train", "validation", "test"]},
+}
+
+
+def saved_models(run):
+    return {fit.model: (run.path / fit.file).read_bytes() for fit in run.manifest.fits}
+
+
+@pytest.mark.parametrize("data", [{}, {"group": "well"}], ids=["rows", "wells"])
+def test_holdout_and_test_targets_change_no_weight_unless_fit_on_names_them(
+    fit_table, smooth, data
+):
+    run = fit_table(smooth, MODELS, data=data)
+    subset = run.table("data")["subset"]
+
+    def changed_by(rows, column="y"):
+        spoilt = smooth.assign(**{column: smooth[column] + 100 * (subset == rows)})
+        other = fit_table(spoilt, MODELS, data=data)
+        return {name for name, saved in saved_models(other).items() if saved != before[name]}
+
+    before = saved_models(run)
+    assert changed_by("holdout") == changed_by("holdout", "a") == set()
+    assert changed_by("test") == {"greedy"}
+    assert changed_by("train") == set(MODELS)
+
+
+def test_seen_marks_exactly_the_subsets_that_a_model_was_fitted_on(fit_table, smooth):
+    metrics = fit_table(smooth, {"line": LINE, "greedy": MODELS["greedy"]}).metrics
+    seen = metrics[metrics["seen"]].groupby("model")["subset"].agg(set)
+    assert seen["line"] == {"train", "fitted", "all"}
+    assert seen["greedy"] == {"train", "validation", "test", "fitted", "all"}
+
+
+def test_cross_validation_equals_least_squares_with_each_well_left_out(fit_table, smooth):
+    run = fit_table(smooth, {"line": LINE}, split="none", crossval={"leave_out": ["well"]})
+    design = np.column_stack([np.ones(len(smooth)), smooth[["a", "b"]]])
+    errors, naive = [], []
+    for well in smooth["well"].unique():
+        out = (smooth["well"] == well).to_numpy()
+        solution = np.linalg.lstsq(design[~out], smooth["y"][~out])[0]
+        errors += list(design[out] @ solution - smooth["y"][out])
+        naive += list(smooth["y"][~out].mean() - smooth["y"][out])
+    pooled = run.scores("y")["line"]["crossval"]
+    expected = np.sqrt(np.mean(np.square([errors, naive]), axis=1))
+    assert_allclose([pooled["rmse"], pooled["baseline_rmse"]], expected, rtol=1e-7)
+    assert len(run.table("crossval")) == 8
+
+
+def test_a_folds_own_targets_reach_neither_its_search_nor_its_fit(fit_table, smooth):
+    def left_out(frame):
+        run = fit_table(frame, {"ann": MODELS["ann"]}, crossval={"leave_out": ["well"]})
+        return run.table("crossval_predictions").query("fold == 'well=W3'")["predicted"].tolist()
+
+    assert left_out(smooth) == left_out(smooth.assign(y=smooth["y"] + 9 * (smooth["well"] == "W3")))
+
+
+def test_grouped_data_is_cross_validated_by_default_on_all_but_the_holdout(fit_table, smooth):
+    run = fit_table(smooth, {"line": LINE}, data={"group": "well"})
+    left_out, data = run.table("crossval_predictions"), run.table("data")
+    assert set(left_out["row"]) == set(data["row"][data["subset"] != "holdout"])
+    assert left_out["fold"].nunique() == 5
+    assert left_out.groupby(data["well"][left_out["row"]].to_numpy())["fold"].nunique().max() == 1
+
+
+def test_a_fold_whose_text_level_is_seen_nowhere_else_is_skipped_with_the_reason(fit_table, smooth):
+    frame = smooth.assign(clay=np.where(smooth["well"] == "W0", "rare", "usual"))
+    run = fit_table(frame, {"line": LINE}, ("a", "b", "clay"), crossval={"leave_out": "well"})
+    assert len(run.table("crossval")) == 7
+    assert "well=W0: clay 'rare' is seen nowhere else" in run.manifest.notes["crossval"][0]
+
+
+def test_the_default_model_is_never_chosen_by_rows_it_was_fitted_on(fit_table, smooth):
+    flexible = {"type": "anfis", "epochs": 5, "fit_on": ["train", "validation"]}
+    run = fit_table(smooth, {"flexible": flexible, "line": LINE})
+    scores = run.scores("y")
+    assert scores["flexible"]["validation"]["rmse"] < scores["line"]["validation"]["rmse"]
+    assert run.default_model("y").model == "line"
+
+
+def test_evaluating_on_the_training_file_does_not_pass_for_unseen(fit_table, smooth, tmp_path):
+    run = fit_table(smooth, {"line": LINE})
+    fresh = pd.DataFrame({"a": [0.5, 1.5], "b": [1.0, 0.2], "y": [4.4, 4.9]})
+    fresh.to_csv(tmp_path / "fresh.csv", index=False)
+    assert evaluate(run, tmp_path / "table.csv").metrics["seen"].all()
+    scored = evaluate(run, tmp_path / "fresh.csv").metrics.iloc[0]
+    assert not scored["seen"]
+    assert scored["mae"] == pytest.approx(
+        (run.predict(fresh)["y_predicted"] - fresh["y"]).abs().mean()
+    )
