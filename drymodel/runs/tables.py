@@ -67,7 +67,6 @@ def read_table(path: Path, text: Sequence[str]) -> pd.DataFrame:
     frame = pd.read_csv(
         path,
         dtype={_ESCAPE.sub(r"'\1", name): str for name in text},
-        float_precision="round_trip",
         keep_default_na=False,
         na_values=[""],
         encoding="utf-8-sig",

@@ -32,7 +32,8 @@ def test_every_fault_is_reported_at_once_with_its_line(load):
     text = (
         "data:\n  path: d.csv\n  imputs: [a]\n  targets: [y]\n"
         "split: {train: 0.7, validation: 0.2, test: 0.2}\n"
-        "models:\n  ann: {type: mlp, nuerons: 5}\n  f: {type: anfsi}\n  g: {type: mlp, epochs: many}\n"
+        "models:\n  ann: {type: mlp, nuerons: 5}\n"
+        "  f: {type: anfsi}\n  g: {type: mlp, epochs: many}\n"
     )
     with pytest.raises(InputError) as fault:
         load(text)
