@@ -1,6 +1,6 @@
 """Bayesian regularisation (MacKay 1992; Foresee and Hagan 1997), on Levenberg-Marquardt.
 
-The objective is loss + decay |w|², decay being MacKay's alpha / beta. Before each step,
+The objective is loss + decay |w|², decay being MacKay's alpha / beta. Between steps,
     gamma = trace of J'J (J'J + decay I)^-1, the effective number of parameters;
     noise = sum of weighted squared residuals / (rows - gamma);
     decay = gamma noise / |w|².
@@ -11,13 +11,16 @@ from collections import deque
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
 
-from drymodel.arrays import Array
+from drymodel.arrays import Array, Indices
 from drymodel.optim.driver import Steps, Stop
 from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
 from drymodel.optim.regression import Dual, Primal, Regression
 
 FIRST_DECAY = 1e-3
 LEAST_DECAY = 1e-12
+TINY = 1e-30
+# Gamma changes slowly, and costs as much as a step: it is worked out once in this many epochs.
+GAMMA_EVERY = 3
 # The errors of a random start are not noise. Taken for noise, they would shrink every weight to
 # zero, from where there is no way back; so the decay may only rise gradually.
 MOST_RISE = 1.5
@@ -36,10 +39,13 @@ class Penalised(Linearisation):
 
 
 class BayesianRegression:
-    def __init__(self, data: Regression, decay: float = FIRST_DECAY) -> None:
-        self._data = data
+    """`groups` numbers the rows that may share an error, such as those of one well."""
+
+    def __init__(
+        self, data: Regression, groups: Indices | None = None, decay: float = FIRST_DECAY
+    ) -> None:
+        self._data, self._groups, self._epoch = data, groups, 0
         self.decay = max(decay, LEAST_DECAY)
-        self.effective_parameters = 0.0
 
     def loss(self, point: Array) -> float:
         return self._data.loss(point) + self.decay * float(point @ point)
@@ -47,15 +53,31 @@ class BayesianRegression:
     def linearise(self, point: Array) -> Penalised:
         data = self._data
         local = data.linearise(point)
-        gamma = self.effective_parameters = effective_parameters(local.gram, self.decay)
-        misfit = float(data.measure.gradient(data.residuals) @ data.residuals) / 2
-        self._noise = max(misfit / max(len(data.targets) - gamma, 1e-3), 1e-30)
-        wanted = gamma * self._noise / max(float(point @ point), 1e-30)
+        if self._epoch % GAMMA_EVERY == 0:
+            self._gamma = _gamma(local.gram, max(self.decay, local.rounding))
+        self._epoch += 1
+        slopes = data.measure.gradient(data.residuals)
+        misfit = float(slopes @ data.residuals) / 2
+        noise = misfit / max(len(slopes) - self._gamma, 1e-3) * self._design_effect(slopes)
+        self._noise = max(noise, TINY)
+        wanted = self._gamma * self._noise / max(float(point @ point), TINY)
         self.decay = max(min(wanted, self.decay * MOST_RISE), LEAST_DECAY)
         self._local = Penalised(local, self.decay, point)
         return self._local
 
-    def steps(self, start: Array, least_gradient: float) -> Steps:
+    def _design_effect(self, slopes: Array) -> float:
+        """How many of these rows it takes to tell as much as one independent row would."""
+        if self._groups is None:
+            return 1.0
+        totals = np.bincount(self._groups, slopes)
+        return max(float(totals @ totals) / max(float(slopes @ slopes), TINY), 1.0)
+
+    def effective_parameters(self, point: Array) -> float:
+        self._data.loss(point)
+        return _gamma(self._data.linearise(point, exact=True).gram, self.decay)
+
+    def steps(self, start: Array) -> Steps:
+        least_gradient = 1e-7 * len(self._data.targets)
         steps = levenberg_marquardt(self, start, Damping(5e-3), least_gradient=least_gradient)
         yield next(steps)
         gains: deque[float] = deque(maxlen=SETTLED_EPOCHS)
@@ -69,7 +91,7 @@ class BayesianRegression:
         return Stop.CONVERGED
 
 
-def effective_parameters(gram: Array, decay: float) -> float:
+def _gamma(gram: Array, decay: float) -> float:
     """The sum of e / (e + decay) over the eigenvalues e of J'J or JJ', given its lower triangle."""
     shifted = np.array(gram, order="F")
     shifted.ravel("K")[:: len(gram) + 1] += decay

@@ -10,27 +10,35 @@ from drymodel.optim.driver import Step, Steps, Stop
 
 
 class Differentiable(Protocol):
+    value: float  # The loss at the last point, as it stands after `gradient`.
+
     def loss(self, point: Array) -> float: ...
 
     def gradient(self) -> Array:
         """At the point last given to `loss`."""
 
+    def bend(self, probe: Array, rise: float) -> float:
+        """s'Hs for the small step s from that point to `probe`; `rise` is s'gradient."""
+
 
 def scaled_conjugate_gradient(
     problem: Differentiable, point: Array, least_gradient: float
 ) -> Steps:
-    """Møller (1993). An epoch is one accepted step."""
+    """Møller (1993). An epoch is one accepted step.
+
+    The curvature along a direction comes from a second difference of the loss, not from his
+    difference of gradients, which saves a backward pass.
+    """
     sigma, damping = 5e-5, 5e-7
-    loss = problem.loss(point)
-    yield Step(point, loss)
+    yield Step(point, problem.loss(point))
     gradient = problem.gradient()
     direction, since_restart = -gradient, 0
     while math.sqrt(gradient @ gradient) > least_gradient:
+        loss = problem.value
         descent = -float(direction @ gradient)
         length_squared = float(direction @ direction)
         probe = sigma / math.sqrt(length_squared)
-        problem.loss(point + probe * direction)
-        curvature = (float(direction @ problem.gradient()) + descent) / probe
+        curvature = problem.bend(point + probe * direction, -probe * descent) / probe**2
         while True:
             if curvature + damping * length_squared <= 0:
                 damping = -2 * curvature / length_squared
@@ -46,8 +54,8 @@ def scaled_conjugate_gradient(
                 break
             if not size * descent > 1e-15 * loss or math.isnan(gain):
                 return Stop.NO_BETTER_STEP
-        point, loss = trial, trial_loss
-        yield Step(point, loss)
+        point = trial
+        yield Step(point, trial_loss)
         previous, gradient = gradient, problem.gradient()
         since_restart += 1
         direction = float(gradient @ (gradient - previous)) / descent * direction - gradient

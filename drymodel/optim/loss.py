@@ -10,9 +10,13 @@ from drymodel.arrays import Array
 
 LossName = Literal["squared", "relative", "huber"]
 LOSS_WORDS = {"squared": "squared error", "relative": "relative error", "huber": "Huber loss"}
+LOSS_HELP = "What to minimise: relative is AAPRE, and huber resists outliers."
 
 # Relative errors below 0.01% count as squares, so that the loss has a slope at zero.
 ROUNDED_BELOW = 1e-4
+# For the curvature, no relative error counts as less than this share of the mean one. Rows that
+# happen to be met exactly would otherwise pin the fit where it is.
+CURVATURE_FLOOR = 0.2
 # Huber's choice: 95% as efficient as least squares where the noise is normal.
 HUBER_THRESHOLD = 1.345
 # The mean of min(z², threshold²) for a standard normal z.
@@ -32,6 +36,10 @@ class Loss(ABC):
     def curvature(self, residuals: Array) -> Array | None:
         """Row weights for J'J alone, where others than `weights` give better steps."""
         return self.weights(residuals)
+
+    def advance(self, residuals: Array) -> bool:
+        """Told of each epoch's residuals; says whether the loss has changed in answer."""
+        return False
 
     def gradient(self, residuals: Array) -> Array:
         weights = self.weights(residuals)
@@ -53,17 +61,47 @@ class RelativeLoss(Loss):
         self.gain = np.divide(
             unit, np.abs(observed), out=np.zeros(len(observed)), where=observed != 0
         )
+        self.rounding = ROUNDED_BELOW
 
     def _sizes(self, residuals: Array) -> Array:
-        sizes: Array = np.sqrt(np.square(self.gain * residuals) + ROUNDED_BELOW**2)
+        sizes: Array = np.sqrt(np.square(self.gain * residuals) + self.rounding**2)
         return sizes
 
     def value(self, residuals: Array) -> float:
-        return float((self._sizes(residuals) - ROUNDED_BELOW).sum())
+        # The sum of size - ROUNDED_BELOW, in a form that keeps the digits of a close fit.
+        squares, rounding = np.square(self.gain * residuals), self.rounding
+        above = squares / (np.sqrt(squares + rounding**2) + rounding)
+        return float(above.sum()) + len(above) * (rounding - ROUNDED_BELOW)
 
     def weights(self, residuals: Array) -> Array:
         weights: Array = np.square(self.gain) / (2 * self._sizes(residuals))
         return weights
+
+    def curvature(self, residuals: Array) -> Array:
+        sizes = self._sizes(residuals)
+        curvature: Array = np.square(self.gain) / (
+            2 * np.maximum(sizes, CURVATURE_FLOOR * sizes.mean())
+        )
+        return curvature
+
+
+class SharpeningRelativeLoss(RelativeLoss):
+    """Starts rounded over the size of the errors, and comes to the relative loss epoch by epoch.
+
+    A network that meets the corners of |error| from the start catches on them far from a minimum.
+    The rounding never grows, so neither does the loss at a given point.
+    """
+
+    def __init__(self, observed: Array, unit: float, pace: float) -> None:
+        super().__init__(observed, unit)
+        self.rounding, self._share, self._pace = 1.0, 2.0, pace
+
+    def advance(self, residuals: Array) -> bool:
+        self._share *= self._pace
+        typical = float(np.abs(residuals) @ self.gain) / len(residuals)
+        before = self.rounding
+        self.rounding = max(min(before * self._pace, self._share * typical), ROUNDED_BELOW)
+        return self.rounding < before
 
 
 class HuberLoss(Loss):
@@ -101,13 +139,20 @@ class HuberLoss(Loss):
         return float(noise * budget + clipped @ (2 * sizes - clipped) / noise), noise
 
 
-def make_loss(name: LossName, observed: Array, unit: float = 1.0) -> Loss:
-    """`observed` is in the user's units, and a residual of 1 stands for `unit` of them."""
+def make_loss(
+    name: LossName, observed: Array, unit: float = 1.0, pace: float | None = None
+) -> Loss:
+    """`observed` is in the user's units, and a residual of 1 stands for `unit` of them.
+
+    With a `pace`, a relative loss starts rounded and sharpens by that factor at each `advance`.
+    """
     if name == "huber":
         return HuberLoss()
     # Nothing but zeros has no relative error, and is best met by least squares.
     if name == "relative" and observed.any():
-        return RelativeLoss(observed, unit)
+        return (
+            SharpeningRelativeLoss(observed, unit, pace) if pace else RelativeLoss(observed, unit)
+        )
     return SquaredLoss()
 
 

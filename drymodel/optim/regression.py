@@ -63,18 +63,26 @@ class Regression:
         return float(self.residuals @ self.residuals) / len(self.residuals)
 
     def gradient(self) -> Array:
-        """At the point last given to `loss`."""
-        slopes = self.measure.gradient(self.residuals)
+        """At the point last given to `loss`, which begins an epoch: `value` may change."""
+        slopes = self._begin_epoch()
         parts = (block.gradient(slopes[block.rows]) for block in self.surface.blocks())
         return sum(parts, next(parts))
 
-    def linearise(self, point: Array) -> "Dual | Primal":
-        slopes = self.measure.gradient(self.residuals)
+    def bend(self, probe: Array, rise: float) -> float:
+        """A second difference of the loss, taken row by row so that few digits are lost."""
+        residuals = self.residuals
+        change = self.surface.outputs(probe) - self.targets - residuals
+        curvature = self.measure.curvature(residuals)
+        weighted = change if curvature is None else curvature * change
+        return 2 * (float((weighted + self.measure.gradient(residuals)) @ change) - rise)
+
+    def linearise(self, point: Array, *, exact: bool = False) -> "Dual | Primal":
+        slopes = self._begin_epoch()
         curvature = self.measure.curvature(self.residuals)
         row_scale = None if curvature is None else np.sqrt(curvature)
         if len(slopes) < len(point):
             return self._dual(slopes, row_scale)
-        single = self._primal is None or self._primal.next_may_be_single()
+        single = not exact and (self._primal is None or self._primal.next_may_be_single())
         gradient, gram = np.zeros(len(point)), None
         for block in self.surface.blocks():
             gradient += block.gradient(slopes[block.rows])
@@ -86,7 +94,13 @@ class Regression:
                 gram += part
         assert gram is not None
         self._primal = Primal(self.value, gradient, gram)
+        self._primal.rounding = SINGLE_ROUNDING * gram.trace() if single else 0.0
         return self._primal
+
+    def _begin_epoch(self) -> Array:
+        if self.measure.advance(self.residuals):
+            self.value = self.measure.value(self.residuals)
+        return self.measure.gradient(self.residuals)
 
     def _dual(self, slopes: Array, row_scale: Array | None) -> "Dual":
         jacobian = np.empty((self._size, len(slopes)))
@@ -108,6 +122,7 @@ class Regression:
 
 
 class Primal(NormalEquations):
+    rounding = 0.0  # Eigenvalues of `gram` below this are not to be trusted.
     _damping = math.inf
 
     def step(self, damping: float, pull: Array | None = None) -> Array | None:
@@ -124,6 +139,8 @@ class Primal(NormalEquations):
 
 class Dual(Linearisation):
     """Uses (J'J + d I)^-1 J' = J' (JJ' + d I)^-1. `jacobian` is (parameters, rows)."""
+
+    rounding = 0.0
 
     def __init__(self, loss: float, gradient: Array, jacobian: Array, residuals: Array) -> None:
         self.loss, self.gradient = loss, gradient

@@ -41,7 +41,7 @@ class Architecture:
             for matrix, activation in zip(self.split(point), activations, strict=True)
         )
 
-    def start(self, rng: np.random.Generator) -> Array:
+    def start(self, targets: Array, rng: np.random.Generator) -> Array:
         """Nguyen and Widrow (1990): the neurons' steep parts share out the range of the inputs."""
         point = np.empty(self.size)
         *hidden, output = self.split(point)
@@ -55,13 +55,11 @@ class Architecture:
             else:
                 # At a bias of -1 a relu may be off for every row, and never learn.
                 matrix[:, -1] *= 0.5
-        output[:] = rng.uniform(-1, 1, output.shape) * OUT / np.sqrt(output.size)
+        output[:] = rng.uniform(-1, 1, output.shape) * targets.std() / np.sqrt(output.size)
+        output[0, -1] = targets.mean()
         for before, matrix in zip(self.activations, [*hidden[1:], output], strict=True):
             if before == "logsig":
                 # Its range is [0, 1], not [-1, 1].
                 matrix[:, -1] -= matrix[:, :-1].sum(axis=1)
                 matrix[:, :-1] *= 2
         return point
-
-
-OUT = 0.5

@@ -1,21 +1,16 @@
-"""The settings of a network, and its training."""
+"""The settings of a multilayer perceptron."""
 
-from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from drymodel import limits
-from drymodel.arrays import Array
 from drymodel.models.base import Context, Fit, RandomStartSpec
-from drymodel.models.history import train_with_history
 from drymodel.models.mlp.activations import ActivationName
 from drymodel.models.mlp.architecture import Architecture
-from drymodel.models.mlp.network import Mlp
-from drymodel.models.mlp.passes import Passes
 from drymodel.models.samples import Samples
-from drymodel.models.scaling import InputScaling, TargetScaling
-from drymodel.optim.loss import LOSS_WORDS, LossName, make_loss
+from drymodel.models.scaling import InputScaling
+from drymodel.optim.loss import LOSS_HELP, LOSS_WORDS, LossName
 
 TRAINER_NAMES = {
     "lm": "the Levenberg-Marquardt method",
@@ -23,6 +18,9 @@ TRAINER_NAMES = {
     "scg": "scaled conjugate gradients",
     "rprop": "resilient backpropagation",
 }
+# Their steps are small and their validation error jumps about: after MATLAB's six failures they
+# are still far from a minimum.
+GRADIENT_TRAINERS, GRADIENT_PATIENCE = ("scg", "rprop"), 100
 MATLAB_SPELLINGS = {
     "trainlm": "lm",
     "trainbr": "br",
@@ -57,11 +55,18 @@ class MlpSpec(RandomStartSpec):
     )
     epochs: PositiveInt = Field(1000, description="The most training steps to take.")
     patience: PositiveInt = Field(
-        6, description="Stop after this many epochs with no better validation error. Not for br."
+        6,
+        description="Stop after this many epochs with no better validation error. The default is "
+        f"6 for lm, and {GRADIENT_PATIENCE} for scg and rprop; br does not stop on validation.",
     )
-    loss: LossName = Field(
-        "squared", description="What to minimise: relative is AAPRE, and huber resists outliers."
-    )
+    loss: LossName = Field("squared", description=LOSS_HELP)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _patience_by_trainer(cls, given: Any) -> Any:
+        if isinstance(given, dict) and _respell(given.get("trainer")) in GRADIENT_TRAINERS:
+            return {"patience": GRADIENT_PATIENCE, **given}
+        return given
 
     @model_validator(mode="after")
     def _one_activation_per_layer(self) -> Self:
@@ -91,55 +96,13 @@ class MlpSpec(RandomStartSpec):
         self._architecture(InputScaling.of(train))
 
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
-        # These load scipy, which checking a config or predicting does not need.
-        from drymodel.optim.bayes import BayesianRegression
-        from drymodel.optim.first_order import resilient_backpropagation, scaled_conjugate_gradient
-        from drymodel.optim.lm import levenberg_marquardt
-        from drymodel.optim.regression import Regression
+        # This loads scipy, which checking a config and predicting do not need.
+        from drymodel.models.mlp.training import train_network
 
-        inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
-        architecture = self._architecture(inputs)
-        problem = Regression(
-            Passes(architecture, inputs.apply(train.x)),
-            target.apply(train.y),
-            make_loss(self.loss, train.y, target.half_range),
-        )
-        start, rows = architecture.start(context.rng()), len(train)
-        bayesian = BayesianRegression(problem)
-        # MATLAB's least gradients are those of the mean loss.
-        match self.trainer:
-            case "lm":
-                steps = levenberg_marquardt(problem, start, least_gradient=1e-7 * rows)
-            case "br":
-                steps = bayesian.steps(start, 1e-7 * rows)
-            case "scg":
-                steps = scaled_conjugate_gradient(problem, start, 1e-6 * rows)
-            case "rprop":
-                steps = resilient_backpropagation(problem, start, 1e-5 * rows)
+        inputs = InputScaling.of(train)
+        return train_network(self, self._architecture(inputs), inputs, train, validation, context)
 
-        def predictor(x: Array) -> Callable[[Array], Array]:
-            passes = Passes(architecture, inputs.apply(x))
-            return lambda point: target.restore(passes.outputs(point))
-
-        training, history = train_with_history(
-            steps,
-            predictor,
-            train,
-            validation,
-            context,
-            epochs=self.epochs,
-            patience=self.patience,
-            loss=self.loss,
-            train_mse=lambda _: problem.mean_square() * target.half_range**2,
-            keep_last=self.trainer == "br",
-        )
-        facts = {**training.facts(), "parameters": architecture.size, "method": self._method()}
-        if self.trainer == "br":
-            facts["effective_parameters"] = bayesian.effective_parameters
-        model = Mlp(inputs=inputs, layers=architecture.layers(training.point), target=target)
-        return Fit(model, history, facts)
-
-    def _method(self) -> str:
+    def method(self) -> str:
         layers = " and ".join(
             f"{width} {name}" for width, name in zip(self._widths, self._activations, strict=True)
         )

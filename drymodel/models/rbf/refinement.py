@@ -8,20 +8,23 @@ from drymodel.arrays import Array
 from drymodel.models.rbf.network import LOG_HALF, distance_matrix, lift
 
 BLOCK_ROWS = 1024
-CU, SU = 0.3, 0.3
+# A unit this far down is as good as zero; much further, float32 products turn subnormal and slow.
+LEAST_EXPONENT = -30.0
+# Found on simulated problems, where anything from 1 to 10 does about as well.
+FREEDOM = 2.0
 
 
 class Layout:
     """A point holds each centre's move, each spread's log ratio to the first, then the output.
 
-    So a penalty on the point's length keeps the units near where k-means put them. Each part is
-    in a unit that makes a value of about 1 ordinary.
+    So a penalty on the point's length keeps the units near where k-means put them. Each part has
+    its own unit, so that one penalty suits all three.
     """
 
     def __init__(self, centres: Array, spread: float, output: Array) -> None:
         self.centres, self.spread = centres, spread
-        self.move_unit = CU * min(spread, 1.0)
-        self.stretch_unit = SU
+        self.move_unit = FREEDOM * min(spread, 1.0)
+        self.stretch_unit = FREEDOM
         self.weight_unit = float(np.sqrt(np.mean(output**2))) or 1.0
         self.start = np.concatenate(
             [np.zeros(centres.size + len(centres)), output / self.weight_unit]
@@ -75,7 +78,7 @@ class Units:
     def _activate(self, rows: slice) -> None:
         self.rows = rows
         self._exponents = self._to_exponents @ self._lifted[:, rows]
-        self._activations = np.exp(np.maximum(self._exponents, FLOOR))
+        self._activations = np.exp(np.maximum(self._exponents, LEAST_EXPONENT))
 
     def gradient(self, slopes: Array) -> Array:
         layout = self._layout
@@ -108,6 +111,3 @@ class Units:
         x = self._lifted[:-2, self.rows].astype(precision)
         np.subtract(x, self._centres.astype(precision)[:, :, None], out=moves)
         moves *= pulls[:, None]
-
-
-FLOOR = -30.0

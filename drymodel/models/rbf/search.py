@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drymodel.arrays import Array, Mask
+from drymodel.models.base import Row
 from drymodel.models.rbf.centres import k_means, seed_centres
 from drymodel.models.rbf.network import lift, squared_distances
 from drymodel.models.rbf.output import design, solve_output
@@ -20,16 +21,37 @@ class Candidate:
     spread: float
 
 
-def candidates(
-    x: Array, counts: Sequence[int], spreads: Sequence[float], rng: np.random.Generator
-) -> list[Candidate]:
+def choose(
+    counts: Sequence[int],
+    spreads: Sequence[float],
+    train: Samples,
+    validation: Samples,
+    scalings: tuple[InputScaling, TargetScaling],
+    loss: LossName,
+    rng: np.random.Generator,
+) -> tuple[Candidate, list[Row]]:
+    """The best candidate, and the table of all if there was a choice."""
+    x = scalings[0].apply(train.x)
     seeds = seed_centres(x, max(counts), rng)
     possible = sorted({min(count, len(seeds)) for count in counts})
     layouts = [k_means(x, seeds[:count]) for count in possible]
-    return [Candidate(centres, spread) for centres in layouts for spread in spreads]
+    tried = [Candidate(centres, spread) for centres in layouts for spread in spreads]
+    if len(tried) == 1 or len(train) == 1:
+        return tried[0], []
+    errors = list(_unseen_errors(tried, train, validation, scalings, loss, rng))
+    best = tried[int(np.argmin(errors))]
+    return best, [
+        {
+            "setting": f"neurons={len(candidate.centres)}, spread={candidate.spread:g}",
+            "error": error,
+            "chosen": candidate is best,
+            "judged_by": "validation" if len(validation) else "inner cross-validation",
+        }
+        for candidate, error in zip(tried, errors, strict=True)
+    ]
 
 
-def unseen_errors(
+def _unseen_errors(
     tried: Sequence[Candidate],
     train: Samples,
     validation: Samples,

@@ -1,0 +1,74 @@
+"""Train a network of a given shape by one of the four trainers."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from drymodel.models.base import Cell, Context, Fit
+from drymodel.models.mlp.architecture import Architecture
+from drymodel.models.mlp.network import Mlp
+from drymodel.models.mlp.passes import Passes
+from drymodel.models.samples import Samples
+from drymodel.models.scaling import InputScaling, TargetScaling
+from drymodel.models.surface_fit import GAUSS_NEWTON_PACE, GRADIENT_PACE, SurfaceFit
+from drymodel.optim.bayes import BayesianRegression
+from drymodel.optim.driver import Stop, Training
+from drymodel.optim.first_order import resilient_backpropagation, scaled_conjugate_gradient
+from drymodel.optim.lm import levenberg_marquardt
+
+if TYPE_CHECKING:
+    from drymodel.models.mlp.spec import MlpSpec
+
+
+def train_network(
+    spec: "MlpSpec",
+    architecture: Architecture,
+    inputs: InputScaling,
+    train: Samples,
+    validation: Samples,
+    context: Context,
+) -> Fit:
+    target = TargetScaling.of(train.y)
+    pace = GAUSS_NEWTON_PACE if spec.trainer in ("lm", "br") else GRADIENT_PACE
+    fitting = SurfaceFit(partial(Passes, architecture), train, (inputs, target), spec.loss, pace)
+    problem, bayesian = fitting.problem, None
+    start = architecture.start(problem.targets, context.rng())
+    # MATLAB's least gradients are those of the mean loss, and ours is a sum.
+    rows = len(train)
+    match spec.trainer:
+        case "lm":
+            steps = levenberg_marquardt(problem, start, least_gradient=1e-7 * rows)
+        case "br":
+            bayesian = BayesianRegression(problem, fitting.groups)
+            steps = bayesian.steps(start)
+        case "scg":
+            steps = scaled_conjugate_gradient(problem, start, 1e-6 * rows)
+        case "rprop":
+            steps = resilient_backpropagation(problem, start, 1e-5 * rows)
+    training, history = fitting.run(
+        steps,
+        validation,
+        context,
+        epochs=spec.epochs,
+        patience=spec.patience,
+        keep_last=bayesian is not None,
+    )
+    facts: dict[str, Cell] = {**training.facts(), "parameters": architecture.size}
+    if bayesian:
+        facts["effective_parameters"] = bayesian.effective_parameters(training.point)
+    facts["method"] = spec.method()
+    model = Mlp(inputs=inputs, layers=architecture.layers(training.point), target=target)
+    return Fit(model, history, facts, _warnings(training))
+
+
+def _warnings(training: Training) -> tuple[str, ...]:
+    if training.stop is Stop.NOT_FINITE:
+        return (
+            f"Training broke off, as {training.stop}. With `loss: relative`, look for "
+            "target values that are all but zero.",
+        )
+    if training.best_epoch == 0 and training.stop is Stop.VALIDATION:
+        return (
+            "No epoch did better on the validation rows than the random start, so the network "
+            "has learnt nothing. Try `trainer: br`, or fewer neurons.",
+        )
+    return ()
