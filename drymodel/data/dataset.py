@@ -28,7 +28,7 @@ from drymodel.data.giveaway import (
 from drymodel.data.layout import gather
 from drymodel.data.log import Finding, LeftOut, Log
 from drymodel.data.mud import mud_checks, mud_columns
-from drymodel.data.names import matches
+from drymodel.data.names import matches, unique
 from drymodel.data.rows import Rows
 from drymodel.data.selection import selected, selection_columns
 from drymodel.data.spec import CURVE_LABEL, DataSpec
@@ -69,7 +69,7 @@ def load_dataset(spec: DataSpec, also: Sequence[str] = ()) -> Dataset:
     derived += mud_columns(spec.mud) if spec.mud else []
     refuse_named_giveaways(spec, derived)
     measured = _measured(spec)
-    used = _unique(*spec.inputs, *spec.targets, spec.group, *measured, *also)
+    used = unique(*spec.inputs, *spec.targets, spec.group, *measured, *also)
     # By each spelling in the config, the derived column that it means.
     made = {name: derived[found[0]] for name in used if (found := matches(name, derived))}
     read = [n for n in used if (n not in made or n in measured) and n != CURVE_LABEL]
@@ -78,8 +78,8 @@ def load_dataset(spec: DataSpec, also: Sequence[str] = ()) -> Dataset:
     files = open_files(Path(spec.path), spec)
     date = spec.drying.date if spec.drying else None
     wanted = Wanted(
-        required=_unique(*read, date, *selection_columns(spec), *spec.categorical),
-        text=_unique(spec.group, *spec.categorical),
+        required=unique(*read, date, *selection_columns(spec), *spec.categorical),
+        text=unique(spec.group, *spec.categorical),
         optional=["source", CURVE_LABEL, "mr"],
         hints=_HINTS,
     )
@@ -103,8 +103,8 @@ def load_dataset(spec: DataSpec, also: Sequence[str] = ()) -> Dataset:
     refuse_hidden_giveaways(rows, spec)
     _count_missing_targets(rows, spec, made, log)
 
-    kept = _unique(*used, *derived, "source" if labelled else None)
-    others = _unique(*rows.headers, *kept)
+    kept = unique(*used, *derived, "source" if labelled else None)
+    others = unique(*rows.headers, *kept)
     return Dataset(
         pd.DataFrame({name: rows[name] for name in kept}),
         spec,
@@ -117,14 +117,10 @@ def load_dataset(spec: DataSpec, also: Sequence[str] = ()) -> Dataset:
     )
 
 
-def _unique(*names: str | None) -> list[str]:
-    return list(dict.fromkeys(name for name in names if name is not None))
-
-
 def _measured(spec: DataSpec) -> list[str]:
     """The columns of numbers that the drying and mud blocks name."""
     drying, mud = spec.drying, spec.mud
-    return _unique(
+    return unique(
         *([drying.time, drying.reading, *drying.quantity_columns().values()] if drying else []),
         *([mud.dial600, mud.dial300, mud.density, mud.funnel] if mud else []),
     )
@@ -133,7 +129,7 @@ def _measured(spec: DataSpec) -> list[str]:
 def _parsed(rows: Rows, spec: DataSpec, names: Sequence[str], clock: bool, log: Log) -> Rows:
     measured = _measured(spec)
     columns: dict[str, Cells] = {}
-    for name in _unique(*names, spec.group if spec.group in rows.columns else None):
+    for name in unique(*names, spec.group if spec.group in rows.columns else None):
         as_text = name == spec.group or bool(matches(name, spec.categorical))
         if as_text and name in measured:
             raise InputError(
@@ -158,7 +154,7 @@ def _parsed(rows: Rows, spec: DataSpec, names: Sequence[str], clock: bool, log: 
 
 def _complete(rows: Rows, spec: DataSpec, log: Log) -> Rows:
     """Without the rows that lack an input or their group."""
-    for name in _unique(spec.group, *spec.inputs):
+    for name in unique(spec.group, *spec.inputs):
         if name not in rows.columns:
             continue
         gaps = ~filled(rows[name])

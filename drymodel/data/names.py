@@ -50,9 +50,13 @@ def match_column(name: str, columns: Iterable[str], place: str = "The data") -> 
     )
 
 
+def unique(*names: str | None) -> list[str]:
+    return list(dict.fromkeys(name for name in names if name is not None))
+
+
 def unit_in(name: str) -> str:
     """The unit that a header ends with, as in 'Mass (g)', 'mass_g' or 'time/min'; else ''."""
-    found = re.search(r"[(\[]([^()\[\]]+)[)\]]$|[ /,]([^ /,]+)$", folded(name))
+    found = re.search(r"[(\[]([^()\[\]]+)[)\]]$|[ /,]([^ /,()\[\]]+)$", folded(name))
     return (found[1] or found[2]) if found else ""
 
 

@@ -67,7 +67,8 @@ class Rows:
     def leave_out(self, rows: Mask, reason: str, log: Log, name: str = "") -> Self:
         if not rows.any():
             return self
-        log.left_out += [LeftOut(self.place(row, name), reason) for row in np.flatnonzero(rows)]
+        found = np.flatnonzero(rows).tolist()
+        log.left_out += [LeftOut(self.place(row, name), reason) for row in found]
         return self.take(~rows)
 
     def findings(self, rows: Indices, name: str, message: Callable[[int], str]) -> list[Finding]:

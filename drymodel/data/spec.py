@@ -3,7 +3,7 @@
 import codecs
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
@@ -13,8 +13,8 @@ from drymodel.settings import Section
 # The group of drying data whose config names none: the reader makes this column itself.
 CURVE_LABEL = "curve_label"
 LAST_READING = "last"
-
-Item = TypeVar("Item")
+# What a drafted config holds where the data file could not tell.
+FILL_IN = "FILL_IN"
 
 
 def _listed(value: object) -> object:
@@ -29,10 +29,17 @@ def _number_if_it_is_one(value: object) -> object:
     return value
 
 
-Several = Annotated[tuple[Item, ...], BeforeValidator(_listed)]
 Value = Annotated[float | str, BeforeValidator(_number_if_it_is_one)]
 Quantity = Value  # A number, or the name of a column.
-Match = dict[str, Several[Value]]
+
+# A list, or one entry alone.
+_TEXT = str | int
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed, _TEXT | list[_TEXT])]
+Values = Annotated[tuple[Value, ...], BeforeValidator(_listed, Value | list[Value])]
+Match = dict[str, Values]
+Exclusions = Annotated[
+    tuple[str | Match, ...], BeforeValidator(_listed, _TEXT | Match | list[_TEXT | Match])
+]
 
 
 class DryingSpec(Section):
@@ -84,6 +91,15 @@ class DryingSpec(Section):
     radius_mm: Quantity | None = Field(None, description="A cylinder's or sphere's radius.")
     temperature_c: Quantity | None = Field(None, description="The drying temperature in °C.")
     power_w: Quantity | None = Field(None, description="The dryer's power in W.")
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _filled_in(cls, value: object) -> object:
+        if value == FILL_IN:
+            raise ValueError(
+                f"The data file cannot tell this. Put its value in place of {FILL_IN}."
+            )
+        return value
 
     @field_validator("dry_mass", "initial_mass", "half_thickness_mm", "radius_mm", "power_w")
     @classmethod
@@ -178,13 +194,13 @@ class BlockSpec(Section):
     """Part of a lab's layout. Lists run in step: the second curve takes each second entry."""
 
     file: str | None = Field(None, description="Which of the files that data.path names.")
-    sheet: Several[str] = Field((), description="The sheet, or sheets laid out alike.")
+    sheet: Texts = Field((), description="The sheet, or sheets laid out alike.")
     first_row: PositiveInt | None = Field(None, description="The row of the first readings.")
     last_row: PositiveInt | None = Field(None, description="The row of the last readings.")
-    columns: dict[str, Several[str]] = Field(
+    columns: dict[str, Texts] = Field(
         {}, description="Column letters by name, such as {time_min: A, mass_g: [B, C]} or B:J."
     )
-    cells: dict[str, Several[str]] = Field(
+    cells: dict[str, Texts] = Field(
         {}, description="Cells that hold one value for a curve, such as {tray_g: [B3, C3]}."
     )
     values: Match = Field({}, description="Values for a curve, such as {temperature_c: 60}.")
@@ -236,7 +252,7 @@ class BlockSpec(Section):
 class FileOptions(Section):
     """What settles a file that can be read in more than one way."""
 
-    sheet: Several[str] = Field((), description="The sheet to read, a list of them, or '*'.")
+    sheet: Texts = Field((), description="The sheet to read, a list of them, or '*'.")
     encoding: str | None = Field(None, description="A text file's encoding, such as cp1254.")
     delimiter: str | None = Field(
         None, min_length=1, max_length=1, description="What separates a text file's columns."
@@ -273,19 +289,19 @@ class DataSpec(FileOptions):
         min_length=1,
         description="The data file, relative to the config. A folder or a * names several.",
     )
-    inputs: Several[str] = Field(min_length=1, description="The columns to predict from.")
-    targets: Several[str] = Field(min_length=1, description="The columns to predict.")
+    inputs: Texts = Field(min_length=1, description="The columns to predict from.")
+    targets: Texts = Field(min_length=1, description="The columns to predict.")
     group: str | None = Field(None, description="The column that names one experiment or well.")
-    categorical: Several[str] = Field((), description="Columns to take as text, as they stand.")
+    categorical: Texts = Field((), description="Columns to take as text, as they stand.")
     drying: DryingSpec | None = Field(None, description="Marks the rows as drying curves.")
     mud: MudSpec | None = Field(None, description="Derives av, pv and yp from dial readings.")
     blocks: tuple[BlockSpec, ...] = Field((), description="Where the curves lie in a lab's layout.")
     from_names: dict[str, str] = Field(
         {}, description="Columns taken from header, sheet or file names: {temperature_c: '{} C'}."
     )
-    fill_down: Several[str] = Field((), description="Columns where an empty cell means 'as above'.")
+    fill_down: Texts = Field((), description="Columns where an empty cell means 'as above'.")
     where: Match = Field({}, description="Keep only the rows with these values.")
-    exclude: Several[str | Match] = Field(
+    exclude: Exclusions = Field(
         (), description="Readings to leave out: a row (12), a cell ('60 C!J97') or {column: value}."
     )
     units: dict[str, str] = Field({}, description="Units by column, for the axes of figures.")

@@ -1,7 +1,7 @@
 """Bytes to text."""
 
 from io import BytesIO
-from itertools import filterfalse, islice
+from itertools import islice
 
 import chardet
 
@@ -14,7 +14,7 @@ _ENCODINGS = (
 
 def encoding_of(data: bytes) -> str:
     # Lines of bare numbers would drown the few letters that tell code pages apart.
-    lettered = b"".join(islice(filterfalse(bytes.isascii, BytesIO(data)), 200))
+    lettered = b"".join(islice((line for line in BytesIO(data) if not line.isascii()), 200))
     return chardet.detect(lettered, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 

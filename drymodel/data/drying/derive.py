@@ -14,7 +14,7 @@ from drymodel.physics.moisture import dry_basis, drying_rate, moisture_ratio, we
 
 _GRAMS = {"mg": 1e-3, "g": 1.0, "kg": 1e3}
 # No sample holds this much water per dry matter, 97% of its mass, so such values may be percent.
-_WETTEST_DB = 30
+WETTEST_DB = 30
 
 
 def derived_columns(drying: DryingSpec) -> list[str]:
@@ -50,10 +50,10 @@ def derive(curves: Curves, log: Log) -> tuple[dict[str, Array], Mask]:
     equilibrium = curves.quantity(drying.equilibrium_moisture_db)
     dry = _dry_mass(curves, log)
     stated = _stated_initial_moisture(curves, dry)
-    if drying.reading == "mr":
-        assert stated is not None
+    initial: Array
+    if drying.reading == "mr" and stated is not None:
         initial = stated
-        moisture = equilibrium + curves.rows["mr"] * (initial - equilibrium)
+        moisture: Array = equilibrium + curves.rows["mr"] * (initial - equilibrium)
     else:
         moisture = _moisture(curves, dry, log)
         initial = curves.at_start(moisture)
@@ -90,7 +90,7 @@ def net_mass(curves: Curves) -> Array | None:
         return curves.rows[drying.mass] - _tare(curves)
     if drying.mass_loss and drying.initial_mass is not None:
         initial, lost = curves.quantity(drying.initial_mass), curves.rows[drying.mass_loss]
-        in_percent = _in_percent(drying, doubtful=_says_percent(drying.mass_loss))
+        in_percent = _in_percent(drying, doubtful=says_percent(drying.mass_loss))
         return initial - (initial * lost / 100 if in_percent else lost)
     return None
 
@@ -135,7 +135,7 @@ def _moisture(curves: Curves, dry: Array | None, log: Log) -> Array:
         return (mass - dry) / dry
     values = curves.rows[drying.reading]
     if drying.moisture_db:
-        doubtful = _says_percent(drying.reading) or values.max() > _WETTEST_DB
+        doubtful = says_percent(drying.reading) or values.max() > WETTEST_DB
         return values / 100 if _in_percent(drying, doubtful=bool(doubtful)) else values
     # One typo above 1 must not turn a column of fractions into percentages.
     in_percent = drying.percent if drying.percent is not None else np.quantile(values, 0.75) > 1
@@ -152,7 +152,7 @@ def _moisture(curves: Curves, dry: Array | None, log: Log) -> Array:
     return dry_basis(np.where(share < 1, share, np.nan))
 
 
-def _says_percent(name: str) -> bool:
+def says_percent(name: str) -> bool:
     return bool(re.search("%|pct|percent", name, re.IGNORECASE))
 
 

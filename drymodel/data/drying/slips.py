@@ -247,8 +247,8 @@ def _check_ends(curves: Curves, mr: Array, known: Mask, log: Log) -> None:
     long = np.flatnonzero(np.bincount(curves.curve) >= 5)
     first, last = np.flatnonzero(curves.first)[long], np.flatnonzero(curves.last)[long]
     rate = -np.diff(mr, append=0) / np.diff(curves.time, append=0)
-    fastest = pd.Series(rate).where(~curves.last & ~np.roll(curves.last, -1))
-    fastest = fastest.groupby(curves.curve).max().to_numpy()[long]
+    earlier = pd.Series(rate).where(~curves.last & ~np.roll(curves.last, -1))
+    fastest = earlier.groupby(curves.curve).max().to_numpy()[long]
     plunges = (mr[last - 1] - mr[last] > _JUMP) & (rate[last - 1] > 5 * fastest)
     mass = net_mass(curves)
     size = mr if mass is None else mass

@@ -85,7 +85,7 @@ class DelimitedSheet(Sheet):
                     header=None,
                     names=range(width),
                     dtype={column: object for column in range(width) if column not in numeric},
-                    na_values=dict.fromkeys(numeric, _NO_VALUE),
+                    na_values=dict.fromkeys(numeric, _NO_VALUE),  # type: ignore[arg-type]
                     keep_default_na=False,
                     skip_blank_lines=False,
                     skipinitialspace=True,

@@ -1,0 +1,208 @@
+"""`drymodel init FILE`: draft a commented config from a data file."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import wrap
+from typing import Any
+
+from drymodel.config.document import Document, parse_yaml
+from drymodel.config.faults import Faults
+from drymodel.config.loading import load_config
+from drymodel.data.dataset import Dataset, load_dataset
+from drymodel.data.spec import FILL_IN, DataSpec, DryingSpec, FileOptions, MudSpec
+from drymodel.data.survey import survey
+from drymodel.errors import InputError
+
+_COMMENTS = {
+    "data.path": "relative to this file",
+    "data.columns": "short names for the file's headers",
+    "data.inputs": "what the models predict from",
+    "data.targets": "what they predict",
+    "data.group": "rows that belong together, and are left out together to test a model",
+    "data.drying": "from these come mr, dr, moisture_wb and moisture_db",
+    "data.mud": "from these come av, pv and yp",
+    "data.blocks": "where the curves lie; lists run in step, an entry for each curve",
+    "split": "too few rows to set any aside",
+    "models.kinetic": "predicts conditions that were never run",
+    "models.thin_layer": "Page, Midilli and the other usual equations, curve by curve",
+    "models.ann": "a small neural network",
+    "models.equation": "finds a short explicit equation",
+    "models.rbf": "a radial basis function network",
+}
+_BLOCK_OF_KEY = (("data", DataSpec), ("data.drying", DryingSpec), ("data.mud", MudSpec))
+_FEW_ROWS = 20
+_PLAIN = re.compile(r"(?!(?:null|true|false|yes|no|on|off)$)[^\W\d][\w./]*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Draft:
+    path: Path
+    assumed: list[str]
+    asked: list[str]  # Each starts with the config key that it is about.
+
+
+def draft_config(
+    file: Path, output: Path | None = None, answers: Mapping[str, str] | None = None
+) -> Draft:
+    """`answers` are --set's keys and values. An existing file is never overwritten."""
+    name = file.stem.replace("*", "").strip(" _-") or file.absolute().parent.name
+    path = output or Path(f"{name}.yaml")
+    if path.exists():
+        raise _taken(path)
+    given = {_full_key(key): _value(key, text) for key, text in (answers or {}).items()}
+    answered = _with_answers({"data": {}}, given)
+    if not isinstance(answered.values["data"], dict):
+        raise InputError("--set data: name one of its keys, such as data.targets=strength.")
+    proposal = survey(file, _file_options(answered), answered.values["data"])
+
+    data = {"path": _seen_from(path, file), **proposal.data}
+    first = ("path", "sheet", "columns", "inputs", "targets", "group")
+    data = {key: data[key] for key in first if key in data} | data
+    config = _with_answers({"data": data}, given).values
+    questions = _still_open(config["data"], proposal.questions)
+    asked = [f"{key}: {question}." for key, question in questions.items()]
+    assumed, dataset = list(proposal.assumed), None
+    if not questions:
+        dataset, faults = _try_reading(config, path)
+        asked += faults
+        assumed += dataset.notes if dataset else ()
+    config = _with_answers(
+        {"data": config["data"], **_study(config["data"], dataset)}, given
+    ).values
+    _still_open(config["data"], proposal.questions)
+    heading = f"# Drafted by `drymodel init` from {' '.join(file.name.split())}. It assumed:"
+    remarks = [f"#   {line}" for text in assumed for line in wrap(text, 94, subsequent_indent="  ")]
+    _write(path, [heading, *remarks, *_lines(config, "", _COMMENTS | questions)])
+    return Draft(path, assumed, asked)
+
+
+def _full_key(key: str) -> str:
+    """dry_mass and drying.dry_mass are short for data.drying.dry_mass."""
+    start = key.split(".")[0]
+    blocks = (block for block, spec in _BLOCK_OF_KEY if start in spec.model_fields)
+    return ".".join(filter(None, [next(blocks, ""), key]))
+
+
+def _value(key: str, text: str) -> Any:
+    # A lone comma, semicolon or star is meant as it stands, though it is not YAML.
+    lone_mark = len(text) == 1 and not text.isalnum()
+    return text if lone_mark else parse_yaml(text, f"--set {key}")[0]
+
+
+def _with_answers(values: dict[str, Any], given: Mapping[str, Any]) -> Document:
+    document = Document(values)
+    for key, value in given.items():
+        document.set(key, value)
+    return document
+
+
+def _file_options(answered: Document) -> FileOptions:
+    data = answered.values["data"]
+    faults = Faults(answered)
+    keys = {key: data[key] for key in FileOptions.model_fields if key in data}
+    options = faults.validate(FileOptions, keys, ("data",))
+    faults.raise_any()
+    return options or FileOptions()
+
+
+def _still_open(data: dict[str, Any], questions: Mapping[str, str]) -> dict[str, str]:
+    """Drop the gaps that other answers have made needless, and return the rest."""
+    drying = data.get("drying")
+    if not isinstance(drying, dict):
+        return {}
+    if drying.get("dry_mass") == FILL_IN and "initial_moisture_wb" in drying:
+        del drying["dry_mass"]
+    if drying.get("dry_mass_has_tare") == FILL_IN:
+        if drying.get("dry_mass", "last") == "last":
+            del drying["dry_mass_has_tare"]
+        elif drying.get("tare") == 0:
+            drying["dry_mass_has_tare"] = False
+    return {
+        key: text for key, text in questions.items() if drying.get(key.split(".")[-1]) == FILL_IN
+    }
+
+
+def _try_reading(config: dict[str, Any], path: Path) -> tuple[Dataset | None, list[str]]:
+    """A fault in an answer is raised; one in the data is for the user to mend, so it is listed."""
+    trial = {**config, "models": {"ann": {"type": "mlp"}}}
+    spec = load_config(trial).study.data
+    spec = spec.model_copy(update={"path": config["data"]["path"]}).located(path.absolute().parent)
+    try:
+        return load_dataset(spec), []
+    except InputError as error:
+        return None, [f"data: these must be settled before training.\n{error}"]
+
+
+def _study(data: Mapping[str, Any], dataset: Dataset | None) -> dict[str, Any]:
+    rows = len(dataset.frame) if dataset else 100
+    net = {"type": "mlp", "neurons": 3 if rows < 60 else 5 if rows < 500 else 10}
+    models: dict[str, Any]
+    if data.get("drying"):
+        several = isinstance(data["inputs"], list) and len(data["inputs"]) > 1
+        models = {"kinetic": {"type": "kinetic"}} if several else {}
+        models |= {"thin_layer": {"type": "thin_layer"}, "ann": net}
+    elif data.get("mud"):
+        relative = {"loss": "relative"} if dataset and _all_positive(dataset) else {}
+        models = {"ann": net | relative, "equation": {"type": "correlation"} | relative}
+    else:
+        models = {"ann": net | {"trainer": "br"}, "rbf": {"type": "rbf"}}
+    return ({"split": "none"} if rows < _FEW_ROWS else {}) | {"models": models}
+
+
+def _all_positive(dataset: Dataset) -> bool:
+    return not (dataset.frame[list(dataset.spec.targets)] <= 0).any(axis=None)
+
+
+def _seen_from(config: Path, file: Path) -> str:
+    # On Windows there is no relative path to another drive.
+    with suppress(ValueError):
+        return Path(os.path.relpath(file.resolve(), config.resolve().parent)).as_posix()
+    return file.resolve().as_posix()
+
+
+def _lines(block: Mapping[str, Any], at: str, comments: Mapping[str, str]) -> Iterator[str]:
+    for name, value in block.items():
+        key = f"{at}{name}"
+        comment = f"  # {comments[key]}" if key in comments else ""
+        spread = key in ("data", "models", "data.drying", "data.mud", "data.columns")
+        if spread and isinstance(value, dict) and value:
+            yield f"{_flow(name)}:{comment}"
+            yield from (f"  {line}" for line in _lines(value, f"{key}.", comments))
+        elif key == "data.blocks" and isinstance(value, list):
+            yield f"{name}:{comment}"
+            yield from (f"  - {_flow(entry)}" for entry in value)
+        else:
+            yield f"{_flow(name)}: {_flow(value)}{comment}"
+
+
+def _flow(value: Any) -> str:
+    """A value on one line of YAML."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_flow(key)}: {_flow(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_flow, value))}]"
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=False).removesuffix(".0")
+
+
+def _write(path: Path, lines: list[str]) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as config:
+            config.write("\n".join([*lines, ""]))
+    except FileExistsError:
+        raise _taken(path) from None
+    except OSError as error:
+        raise InputError(
+            f"{path} could not be written ({error.strerror}). Choose another with -o."
+        ) from None
+
+
+def _taken(path: Path) -> InputError:
+    return InputError(f"{path} already exists, and init never overwrites. Name another with -o.")
