@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 import yaml
 from drymodel.workflows.export import export
-from drymodel.workflows.rheology import rheology
 
 import drymodel
 from benchmarks.harness import show
@@ -24,6 +23,7 @@ from drymodel.workflows.optimize import optimize
 from drymodel.workflows.predict import predict
 from drymodel.workflows.prepare import prepare
 from drymodel.workflows.report import report
+from drymodel.workflows.rheology import rheology
 from drymodel.workflows.runs import compare_runs
 from drymodel.workflows.sensitivity import sensitivity
 

@@ -1,13 +1,15 @@
-"""Write the two simulated data sets. Nothing here is a measurement.
+"""Write the simulated data sets. Nothing here is a measurement.
 
 Run `python datasets/simulate.py`; the seeds are fixed, so the files do not change.
 """
 
 import csv
+from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 import numpy as np
+import xlsxwriter
 
 POWER_W = 120.0
 READINGS = 139  # As many as the drying paper has.
@@ -92,7 +94,34 @@ def mud(wells: int = 30, checks: int = 20) -> list[Row]:
     return rows
 
 
+def slab_masses(celsius: int, minutes: np.ndarray, dry: float, rng: np.random.Generator) -> list:
+    """Diffusion in a 6 mm layer dried from both faces, with an activation energy of 30 kJ/mol."""
+    diffusivity = 3e-5 * np.exp(-30_000 / (8.314 * (celsius + 273.15))) * rng.lognormal(0, 0.04)
+    roots = (np.arange(2000)[:, None] + 0.5) * np.pi
+    ratio = (2 / roots**2 * np.exp(-(roots**2) * diffusivity * 60 * minutes / 0.003**2)).sum(axis=0)
+    return (dry * (1 + 3 * ratio) + rng.normal(0, 0.02, len(minutes))).round(2).tolist()
+
+
+def write_oven_workbook(path: Path) -> None:
+    """As a lab might keep it: a sheet per temperature, a column per sample, notes above."""
+    rng = np.random.default_rng(1)
+    minutes = np.array([0, 5, 10, 15, 20, 30, 40, 50, 60, 80, 100, 120, 150, 180, 210, 240])
+    with xlsxwriter.Workbook(path) as book:
+        book.set_properties({"title": "Simulated drying curves", "created": datetime(2027, 1, 1)})
+        for celsius in (50, 60, 70, 80):
+            sheet = book.add_worksheet(f"{celsius} °C")
+            sheet.set_column(0, 3, 18)
+            sheet.write("A1", "Simulated oven drying of sludge. These are not measurements.")
+            dry_masses = rng.uniform(9.5, 10.5, 3).round(2).tolist()
+            sheet.write_row("A3", ["Dry mass (g)", *dry_masses])
+            sheet.write_row("A5", ["Time (min)", *(f"Sample {n} mass (g)" for n in (1, 2, 3))])
+            sheet.write_column("A6", minutes.tolist())
+            for column, dry in enumerate(dry_masses, 1):
+                sheet.write_column(5, column, slab_masses(celsius, minutes, dry, rng))
+
+
 def write_all(folder: Path) -> None:
+    write_oven_workbook(folder / "oven.xlsx")
     for name, rows in (("sludge", sludge()), ("mud", mud())):
         with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
             # drymodel reads this column, and labels every result that comes from the file.

@@ -24,7 +24,7 @@ from drymodel.errors import InputError
 def init(
     file: Annotated[Path | None, Argument(metavar="FILE", help="Your table or workbook.")] = None,
     example: Annotated[
-        str | None, Option(metavar="NAME", help="Copy an example: sludge, mud or neurons.")
+        str | None, Option(metavar="NAME", help="Copy an example: sludge, oven, mud, neurons.")
     ] = None,
     output: Annotated[
         Path | None, Option("-o", "--output", metavar="CONFIG", help="The config to write.")
