@@ -1,0 +1,88 @@
+"""The fitted model: each curve's best equation."""
+
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from drymodel.arrays import Array, Indices
+from drymodel.formula import evaluate, parse
+from drymodel.models.fitted import Fitted, Floats, Record
+from drymodel.models.samples import Samples
+from drymodel.physics.moisture import wet_basis
+
+Target = Literal["mr", "dr", "moisture_db", "moisture_wb"]
+
+_parsed = lru_cache(maxsize=64)(parse)
+
+
+class CurveModel(Record):
+    """MR = formula(t), and moisture_db = equilibrium_db + removable_db * MR."""
+
+    curve: str
+    conditions: Floats  # The inputs other than time.
+    equation: str
+    formula: str
+    parameters: dict[str, float]
+    removable_db: float
+    equilibrium_db: float
+    # For dr only: the times of the readings, as the rate is the fall to the next one.
+    times: Floats
+
+    def predict(self, time: Array, target: Target) -> Array:
+        ratio = self._ratio(time)
+        if target == "mr":
+            return ratio
+        if target == "dr":
+            steps = np.diff(self.times)
+            step = steps[np.clip(np.searchsorted(self.times, time, "right") - 1, 0, len(steps) - 1)]
+            rate: Array = self.removable_db * (ratio - self._ratio(time + step)) / step
+            return rate
+        moisture = self.equilibrium_db + self.removable_db * ratio
+        return moisture if target == "moisture_db" else wet_basis(moisture)
+
+    def _ratio(self, time: Array) -> Array:
+        return evaluate(_parsed(self.formula), {**self.parameters, "t": time})
+
+
+class ThinLayer(Fitted):
+    """The mean of the curves that were run at exactly a row's conditions; NaN if none was."""
+
+    kind: Literal["thin_layer"] = "thin_layer"
+    target: Target
+    time_input: int
+    curves: tuple[CurveModel, ...]
+
+    def predict_block(self, x: Array) -> Array:
+        conditions = np.delete(x, self.time_input, axis=1)
+        total, count = np.zeros((2, len(x)))
+        for curve in self.curves:
+            rows = np.flatnonzero((conditions == curve.conditions).all(axis=1))
+            if len(rows):
+                total[rows] += curve.predict(x[rows, self.time_input], self.target)
+                count[rows] += 1
+        mean: Array = total / np.where(count, count, np.nan)
+        return mean
+
+    def predict_samples(self, samples: Samples) -> Array:
+        """A row of a curve that was fitted gets that curve's own equation."""
+        by_name = {curve.curve: curve for curve in self.curves}
+        predicted = np.empty(len(samples))
+        for name, rows in rows_by_curve(samples).items():
+            x, own = samples.x[rows], by_name.get(name)
+            # In another file the same name may stand for another experiment.
+            if own and (np.delete(x, self.time_input, axis=1) == own.conditions).all(axis=1).any():
+                with np.errstate(all="ignore"):
+                    predicted[rows] = own.predict(x[:, self.time_input], self.target)
+            else:
+                predicted[rows] = self.predict(x)
+        return predicted
+
+
+def rows_by_curve(samples: Samples) -> dict[str, Indices]:
+    if samples.groups is None:
+        return {"curve": np.arange(len(samples))}
+    order = np.argsort(samples.groups, kind="stable")
+    numbers, starts = np.unique(samples.groups[order], return_index=True)
+    names = [samples.group_names[number] for number in numbers]
+    return dict(zip(names, np.split(order, starts)[1:], strict=True))

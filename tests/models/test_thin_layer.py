@@ -1,0 +1,165 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from pydantic import ValidationError
+from scipy import stats
+from scipy.optimize import curve_fit
+
+from drymodel.errors import InputError
+from drymodel.models.base import Context
+from drymodel.models.fitted import load_fitted
+from drymodel.models.samples import Curves, Input, Samples
+from drymodel.models.thin_layer import ThinLayerSpec
+from drymodel.models.thin_layer.curve import fit_curve
+from drymodel.models.thin_layer.equations import EQUATIONS
+
+MINUTES = np.linspace(0, 240, 25)
+# Simulated.
+RATIO = np.random.default_rng(1).normal(np.exp(-0.004 * MINUTES**1.25), 0.004)
+
+
+def samples_of(curves, target="mr"):
+    """From (oven, time, ratio) for each curve. Moisture falls from 4.1 towards 0.1."""
+    groups = np.concatenate([np.full(len(curve[1]), n) for n, curve in enumerate(curves)])
+    x = np.vstack([np.column_stack([np.full(len(t), oven), t]) for oven, t, _ in curves])
+    mr = np.concatenate([ratio for *_, ratio in curves])
+    drying = Curves(1, mr, np.full(len(mr), 4.0), np.full(len(mr), 0.1))
+    names = tuple(f"run{number}" for number in range(len(curves)))
+    return Samples(x, mr, (Input("oven"), Input("time")), target, groups, names, drying)
+
+
+def fit(samples, **settings):
+    return ThinLayerSpec(**settings).fit(samples, samples.none(), Context())
+
+
+def table(name, time=MINUTES, ratio=RATIO, **settings):
+    rows = fit(samples_of([(60.0, time, ratio)]), **settings).tables[name]
+    return pd.DataFrame(rows).set_index("equation")
+
+
+def test_the_library_has_at_least_24_distinct_equations():
+    scores = table("thin_layer")
+    distinct = scores[scores["same_as"].isna()]
+    sound = distinct[distinct["status"] == "ok"]
+    assert len(distinct) >= 24
+    assert sound["sse"].round(12).is_unique
+    assert list(sound["rank"]) == list(range(1, len(sound) + 1))
+    assert sound["aicc"].is_monotonic_increasing
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "start"),
+    [
+        ("page", lambda t, k, n: np.exp(-k * t**n), (0.01, 1)),
+        ("modified_page", lambda t, k, n: np.exp(-((k * t) ** n)), (0.01, 1)),
+        ("weibull", lambda t, b, a: np.exp(-((t / b) ** a)), (100, 1)),
+        ("midilli", lambda t, a, k, n, b: a * np.exp(-k * t**n) + b * t, (1, 0.004, 1.2, 1e-6)),
+        (
+            "two_term_exponential",
+            lambda t, a, k: a * np.exp(-k * t) + (1 - a) * np.exp(-k * a * t),
+            (2, 0.02),
+        ),
+    ],
+)
+def test_estimates_intervals_and_scores_match_scipy(name, function, start):
+    values, covariance = curve_fit(function, MINUTES, RATIO, start, ftol=1e-14, xtol=1e-14)
+    n, p = len(MINUTES), len(start)
+    margin = stats.t.ppf(0.975, n - p) * np.diag(covariance) ** 0.5
+    sse = ((function(MINUTES, *values) - RATIO) ** 2).sum()
+    aicc = n * np.log(sse / n) + 2 * p + 2 * p * (p + 1) / (n - p - 1)
+
+    parameters, scores = table("parameters", equations=name), table("thin_layer", equations=name)
+
+    assert_allclose(parameters["value"], values, rtol=1e-4)
+    assert_allclose(parameters["upper"] - parameters["value"], margin, rtol=1e-3)
+    assert_allclose(
+        scores[["sse", "rmse", "r2", "chi2", "aicc"]].iloc[0],
+        [sse, (sse / n) ** 0.5, 1 - sse / n / RATIO.var(), sse / (n - p), aicc],
+    )
+
+
+@pytest.mark.parametrize("per_minute", [60, 1 / 1440])
+def test_every_printed_equation_gives_its_sse_in_any_unit_of_time(per_minute):
+    in_minutes = {r.name: r for r in fit_curve(MINUTES, RATIO, list(EQUATIONS))}
+    for result in fit_curve(MINUTES * per_minute, RATIO, list(EQUATIONS)):
+        errors = result.fit.predict({"t": MINUTES * per_minute}) - RATIO
+        assert errors @ errors == pytest.approx(result.scores["sse"], rel=1e-4), result.name
+        assert result.rank == in_minutes[result.name].rank
+
+
+def test_equivalent_equations_are_named_and_share_a_rank():
+    scores = table("thin_layer", equations=["Newton", "weibull", "Modified Page", "page"])
+    assert list(scores["rank"]) == [1, 1, 1, 2]
+    assert scores.loc["weibull", "same_as"] == "page"
+
+
+def test_an_exact_curve_is_won_by_its_simplest_equation():
+    assert table("thin_layer", ratio=np.exp(-0.02 * MINUTES)).index[0] == "newton"
+
+
+def test_a_fit_with_no_finite_optimum_has_no_rank_and_no_interval():
+    scores = table("thin_layer", equations=["two_term", "newton"])
+    assert scores.loc["two_term", "sse"] < scores.loc["newton", "sse"]
+    assert scores.loc["two_term", "status"].startswith("undetermined")
+    assert list(scores["rank"].dropna().index) == ["newton"]
+    assert table("parameters", equations="two_term")["lower"].isna().all()
+
+
+def test_a_short_curve_skips_the_long_equations():
+    scores = table("thin_layer", MINUTES[::6], RATIO[::6], equations=["midilli", "logarithmic"])
+    assert list(scores["status"]) == ["ok", "skipped: needs 6 readings"]
+
+
+@pytest.mark.parametrize("target", ["mr", "dr", "moisture_db", "moisture_wb"])
+def test_predictions_follow_each_curve_and_reload_exactly(target):
+    def expected(k):
+        db = 0.1 + 4 * np.exp(-k * np.append(MINUTES, 250))
+        values = {"mr": (db - 0.1) / 4, "moisture_db": db, "moisture_wb": db / (1 + db)}
+        return -np.diff(db) / 10 if target == "dr" else values[target][:-1]
+
+    runs = [(60.0, 0.01), (60.0, 0.012), (80.0, 0.03)]
+    samples = samples_of([(oven, MINUTES, np.exp(-k * MINUTES)) for oven, k in runs], target)
+    model = fit(samples, equations=["newton", "page"]).model
+
+    assert_allclose(model.predict_samples(samples), np.hstack([expected(k) for _, k in runs]))
+    assert_allclose(model.predict(samples.x[:25]), (expected(0.01) + expected(0.012)) / 2)
+    assert np.isnan(model.predict(np.array([[70.0, 30.0]]))).all()
+    reloaded = load_fitted(json.loads(model.model_dump_json()))
+    assert_array_equal(reloaded.predict(samples.x), model.predict(samples.x))
+
+
+def test_what_it_cannot_describe_is_refused():
+    samples = samples_of([(60.0, MINUTES, RATIO)])
+    with pytest.raises(InputError, match="not 'shrinkage'"):
+        ThinLayerSpec().check(replace(samples, target="shrinkage"))
+    with pytest.raises(InputError, match=r"data\.drying"):
+        ThinLayerSpec().check(replace(samples, curves=None))
+    with pytest.raises(ValidationError, match="Did you mean 'midilli'"):
+        ThinLayerSpec(equations=["midili"])
+
+
+@pytest.mark.filterwarnings("error")
+@settings(max_examples=15)
+@given(st.lists(st.sampled_from([1.0, 1.1, 0.7, 0.3, 0.0, -0.05]), min_size=1, max_size=10))
+def test_any_readings_give_finite_tables(ratio):
+    result = fit(samples_of([(60.0, np.arange(len(ratio), dtype=float), np.array(ratio))]))
+    json.dumps(result.tables, allow_nan=False)
+    assert bool(result.model.curves) != bool(result.warnings)
+
+
+def test_all_63_reference_fits_are_matched_or_beaten(reference_data):
+    readings = pd.read_csv(reference_data / "drying/faeces_oven.csv").groupby("curve")
+    reference = pd.read_csv(reference_data / "drying/thin_layer_reference.csv")
+    assert len(reference) == 63
+    for row in reference.itertuples():
+        curve = readings.get_group(row.curve)
+        time, ratio = curve["time_min"].to_numpy(float), curve["mr"].to_numpy()
+        (result,) = fit_curve(time, ratio, ThinLayerSpec(equations=row.equation).equations)
+        errors = result.fit.predict({"t": time}) - ratio
+        assert errors @ errors <= row.sse * 1.001, (row.curve, row.equation)
