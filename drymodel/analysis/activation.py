@@ -76,7 +76,7 @@ class Activation:
                 "other condition."
             )
         for name, line in lines.items():
-            which = {"by": by, "conditions": name, "basis": self.basis}
+            which: Row = {"by": by, "conditions": name, "basis": self.basis}
             energy = line.energy
             self.rows.append(
                 {"activation_energy": energy.value, "unit": unit}

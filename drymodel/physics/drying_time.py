@@ -19,7 +19,7 @@ def common_ratio(lowest: Array) -> float:
     """
     progress = 1 - lowest
     reached = lowest[progress >= max(float(np.median(progress)), 0) / 2].max(initial=_DRIEST)
-    return math.ceil(round(100 * reached, 9)) / 100
+    return math.ceil(round(100 * float(reached), 9)) / 100
 
 
 def time_to(target: float, time: Array, ratio: Array) -> float | None:

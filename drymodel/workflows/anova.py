@@ -10,6 +10,7 @@ import pandas as pd
 
 from drymodel.analysis.anova import Cells, Factor, Source, marginal_means, one_way, two_way
 from drymodel.analysis.pairwise import PairTest, compare_pairs
+from drymodel.data.log import Log
 from drymodel.data.spec import FileOptions
 from drymodel.data.table import read_columns
 from drymodel.errors import InputError
@@ -102,17 +103,17 @@ def _check_call(value: str, by: list[str], alpha: float, test: str, sums_of_squa
 def _read(
     file: Path | str, value: str, by: list[str], options: FileOptions | None
 ) -> tuple[pd.DataFrame, list[str]]:
-    frame = read_columns(file, [value], by, spec=options)[[value, *by]]
-    complete = frame.notna().all(axis=1) & (frame[by] != "").all(axis=1)
-    if not complete.any():
+    log = Log()
+    frame = read_columns(file, [value], by, spec=options, empty="leave_out", log=log)
+    if frame.empty:
         raise InputError(f"{file}: no row has both a value of {value!r} and its group.")
-    notes = []
-    if lacking := int((~complete).sum()):
-        notes.append(f"{lacking:,} row(s) without a value or a group were left out.")
-    frame = frame[complete].copy()
+    notes = log.notes
+    if log.left_out:
+        place, reason = log.left_out[0]
+        notes.append(f"{len(log.left_out):,} row(s) were left out, first {place}: {reason}")
     for name in by:
         codes, spellings = pd.factorize(frame[name])
-        numbers = np.asarray(pd.to_numeric(spellings, errors="coerce"))
+        numbers = np.asarray(pd.to_numeric(pd.Series(spellings), errors="coerce"))
         if np.isfinite(numbers).all():
             frame[name] = numbers[codes]
             if len(set(numbers)) < len(spellings):
