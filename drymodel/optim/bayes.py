@@ -2,8 +2,10 @@
 
 The objective is loss + decay |w|², decay being MacKay's alpha / beta. Between steps,
     gamma = trace of J'J (J'J + decay I)^-1, the effective number of parameters;
-    noise = sum of weighted squared residuals / (rows - gamma);
+    noise = sum of weighted squared residuals x rows / (rows - gamma)²;
     decay = gamma noise / |w|².
+MacKay divides by rows - gamma once. Generalised cross-validation's second factor is close to 1
+where rows are plenty, and where they are few it keeps the network from passing through them all.
 """
 
 from collections import deque
@@ -58,7 +60,8 @@ class BayesianRegression:
         self._epoch += 1
         slopes = data.measure.gradient(data.residuals)
         misfit = float(slopes @ data.residuals) / 2
-        noise = misfit / max(len(slopes) - self._gamma, 1e-3) * self._design_effect(slopes)
+        spare_rows = max(len(slopes) - self._gamma, 1e-3)
+        noise = misfit * len(slopes) / spare_rows**2 * self._design_effect(slopes)
         self._noise = max(noise, TINY)
         wanted = self._gamma * self._noise / max(float(point @ point), TINY)
         self.decay = max(min(wanted, self.decay * MOST_RISE), LEAST_DECAY)

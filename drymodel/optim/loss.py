@@ -131,7 +131,7 @@ class HuberLoss(Loss):
         # With rows up to j inside the threshold, s² = inside[j] / room[j].
         inside = np.cumsum(squares)
         room = budget - HUBER_THRESHOLD**2 * np.arange(len(sizes) - 1, -1, -1)
-        last = max(np.count_nonzero(squares * room <= HUBER_THRESHOLD**2 * inside) - 1, 0)
+        last = max(int(np.count_nonzero(squares * room <= HUBER_THRESHOLD**2 * inside)) - 1, 0)
         # s is zero where most rows are fitted exactly, and weights must stay finite.
         least = max(1e-9 * float(sizes[-1]), 1e-100)
         noise = max(math.sqrt(inside[last] / room[last]) if room[last] > 0 else 0.0, least)

@@ -40,7 +40,7 @@ class RbfSpec(RandomStartSpec):
     loss: LossName = Field("squared", description=LOSS_HELP)
 
     def check(self, train: Samples) -> None:
-        self.neuron_counts(InputScaling.of(train))
+        self.neuron_counts(InputScaling.of(train), len(train))
 
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
         # This loads scipy, which checking a config and predicting do not need.
@@ -48,11 +48,12 @@ class RbfSpec(RandomStartSpec):
 
         return train_network(self, train, validation, context)
 
-    def neuron_counts(self, inputs: InputScaling) -> list[int]:
+    def neuron_counts(self, inputs: InputScaling, rows: int) -> list[int]:
         least, *larger = (self.neurons,) if self.neurons else NEURON_COUNTS
         per_neuron = inputs.width + 2
         limits.WEIGHTS.check(least * per_neuron + 1, "neurons")
-        return [least, *(n for n in larger if n * per_neuron <= MOST_SEARCHED_PARAMETERS)]
+        most = min(MOST_SEARCHED_PARAMETERS // per_neuron, 2 * rows // 3)
+        return [least, *(count for count in larger if count <= most)]
 
     def spreads(self, inputs: InputScaling) -> list[float]:
         reach = math.sqrt(max(int(np.count_nonzero(inputs.gain)), 1))

@@ -28,7 +28,7 @@ def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context:
     rng = context.rng()
     sample = _sample(train, rng)
     chosen, table = choose(
-        spec.neuron_counts(inputs),
+        spec.neuron_counts(inputs, len(train)),
         spec.spreads(inputs),
         sample,
         _sample(validation, rng),
