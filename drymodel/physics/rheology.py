@@ -1,0 +1,67 @@
+"""Bingham, power-law and Herschel-Bulkley fits of shear stress against shear rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.errors import InputError
+from drymodel.formula import parse
+from drymodel.formula.fitting import Bounds, FormulaFit, fit_formula
+from drymodel.physics.ranking import GOOD, Scorer, ranks, status_of
+
+# A rotational viscometer with the standard rotor, bob and spring (R1, B1, F1).
+SHEAR_RATE_PER_RPM = 1.7023
+PASCALS_PER_DEGREE = 0.511
+
+MODELS = {
+    "bingham": parse("yield_stress + plastic_viscosity*rate"),
+    "power_law": parse("consistency*rate^flow_index"),
+    "herschel_bulkley": parse("yield_stress + consistency*rate^flow_index"),
+}
+# {} stands for the unit of stress.
+UNITS = {
+    "yield_stress": "{}",
+    "plastic_viscosity": "{}·s",
+    "consistency": "{}·s^n",
+    "flow_index": "",
+}
+_BOUNDS: Bounds = {**dict.fromkeys(UNITS, (0.0, None)), "flow_index": (0.01, 10.0)}
+_START = {"flow_index": 0.6}
+
+
+@dataclass(frozen=True)
+class FlowFit:
+    model: str
+    status: str
+    fit: FormulaFit | None
+    scores: dict[str, float | None]
+    best: bool
+
+
+def fit_flow_curve(rate: Array, stress: Array) -> list[FlowFit]:
+    """Least squares on the stress, with no parameter negative. The best has the lowest AICc."""
+    scorer, speeds = Scorer(stress), len(np.unique(rate))
+    results = []
+    for model in MODELS:
+        status, fit = _fit(model, rate, stress, speeds)
+        scores = scorer.scores(fit.sse, len(fit.parameters)) if fit else {}
+        results.append((model, status, fit, scores if status == GOOD else scores | {"aicc": None}))
+    order = ranks([scores["aicc"] for *_, scores in results])
+    return [FlowFit(*result, best=rank == 1) for result, rank in zip(results, order, strict=True)]
+
+
+def _fit(model: str, rate: Array, stress: Array, speeds: int) -> tuple[str, FormulaFit | None]:
+    needed = 3 if model == "herschel_bulkley" else 2
+    if speeds < needed:
+        return f"skipped: needs {needed} shear rates", None
+    try:
+        fit = fit_formula(
+            MODELS[model], {"rate": rate}, stress, start=_START, bounds=_BOUNDS, search="none"
+        )
+    except InputError:
+        return "skipped: undefined on these readings", None
+    # A yield stress of zero is an answer. Any other bound means that this is no flow curve.
+    if stuck := [name for name in fit.on_bound if name != "yield_stress"]:
+        return f"on a bound: {', '.join(stuck)}", fit
+    return status_of(fit), fit
