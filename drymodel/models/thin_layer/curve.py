@@ -10,7 +10,7 @@ import numpy as np
 from drymodel.arrays import Array
 from drymodel.errors import InputError
 from drymodel.formula import Expression, derivative, evaluate, names, parse
-from drymodel.formula.fitting import STARTS_TRIED, FormulaFit, fit_formula
+from drymodel.formula.fitting import FormulaFit, fit_formula
 from drymodel.models.thin_layer.equations import EQUATIONS
 from drymodel.physics.ranking import GOOD, Scorer, ranks, status_of
 
@@ -67,7 +67,7 @@ class _Curve:
                         start=starts,
                         search="none",
                     )
-                    for starts in _start_groups(name)
+                    for starts in equation.starts
                 ),
                 key=lambda fit: fit.sse,
             )
@@ -107,14 +107,6 @@ class _Curve:
         )
         status = status_of(fit) if scaled.undetermined and fit.undetermined else result.status
         return replace(result, name=name, fit=fit, status=status)
-
-
-@cache
-def _start_groups(name: str) -> list[list[dict[str, float]]]:
-    """As many starts at a time as fit_formula follows to the end."""
-    starts = EQUATIONS[name].starts
-    each = [dict(zip(starts, values, strict=True)) for values in zip(*starts.values(), strict=True)]
-    return [each[first : first + STARTS_TRIED] for first in range(0, len(each) or 1, STARTS_TRIED)]
 
 
 @cache
