@@ -1,10 +1,11 @@
 """Exact derivatives, built without the needless zeros and ones."""
 
 import math
+from collections.abc import Collection
 
 from drymodel.formula.tree import Binary, Call, Expression, Name, Negate, Number
 
-ZERO, ONE, TWO = Number(0.0), Number(1.0), Number(2.0)
+MINUS_ONE, ZERO, ONE, TWO = Number(-1.0), Number(0.0), Number(1.0), Number(2.0)
 
 
 def negate(node: Expression) -> Expression:
@@ -35,6 +36,8 @@ def multiply(left: Expression, right: Expression) -> Expression:
         return ZERO
     if left == ONE or right == ONE:
         return right if left == ONE else left
+    if left == MINUS_ONE or right == MINUS_ONE:
+        return negate(right if left == MINUS_ONE else left)
     return Binary("*", left, right)
 
 
@@ -44,6 +47,21 @@ def divide(left: Expression, right: Expression) -> Expression:
 
 def power(base: Expression, exponent: Expression) -> Expression:
     return base if exponent == ONE else Binary("^", base, exponent)
+
+
+def with_zeros(node: Expression, zeros: Collection[str]) -> Expression:
+    """What is left of the sums and products once these names are zero."""
+    match node:
+        case Name(name) if name in zeros:
+            return ZERO
+        case Negate(operand):
+            return negate(with_zeros(operand, zeros))
+        case Call(function, argument):
+            return Call(function, with_zeros(argument, zeros))
+        case Binary(symbol, left, right):
+            join = {"+": add, "-": subtract, "*": multiply, "/": divide, "^": power}[symbol]
+            return join(with_zeros(left, zeros), with_zeros(right, zeros))
+    return node
 
 
 def derivative(node: Expression, name: str) -> Expression:
@@ -91,7 +109,7 @@ def _slope(call: Call) -> Expression:
         "cos": Negate(Call("sin", u)),
         "tan": add(ONE, power(call, TWO)),
         "asin": divide(ONE, cosine),
-        "acos": divide(Number(-1.0), cosine),
+        "acos": divide(MINUS_ONE, cosine),
         "atan": divide(ONE, add(ONE, power(u, TWO))),
         "sinh": Call("cosh", u),
         "cosh": Call("sinh", u),

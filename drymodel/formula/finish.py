@@ -1,0 +1,127 @@
+"""Carry promising points to the minimum of the real loss, on every row, and describe the best."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.errors import listing
+from drymodel.formula.local import Local, polish
+from drymodel.formula.printing import condition_text
+from drymodel.formula.problems import Task, Whole, descend
+from drymodel.formula.restrictions import binding, constraints_of
+from drymodel.formula.result import FormulaFit
+from drymodel.formula.tree import Condition, names
+from drymodel.formula.uncertainty import has_converged, spread
+from drymodel.optim.driver import drive
+from drymodel.optim.grg import Constraints, Objective, feasible_point, reduced_gradient
+from drymodel.optim.loss import Loss, SquaredLoss
+
+EPOCHS = 300
+
+
+class Finish:
+    def __init__(
+        self, task: Task, measure: Loss, conditions: Sequence[Condition], by_grg: bool
+    ) -> None:
+        self.task, self.conditions, self.by_grg = task, conditions, by_grg
+        self.whole = Whole(task, measure)
+        self.is_squared = isinstance(measure, SquaredLoss)
+        # Whether the search's own minimum is the one wanted.
+        self.is_plain = self.is_squared and not conditions
+        self._ever_feasible = False
+
+    @cached_property
+    def constraints(self) -> Constraints:
+        return constraints_of(self.task, self.conditions)
+
+    def best(self, points: list[Array], searched: bool) -> FormulaFit | None:
+        ends = [self._by_grg(point) if self.by_grg else self._by_lm(point) for point in points]
+        reached = [end for end in ends if end is not None and math.isfinite(end.squares)]
+        if not reached:
+            return None
+        if len(reached) > 1:
+            losses = np.array([self.whole.loss(end.point) for end in reached])
+            # The earliest among equals: its terms have the roles that the start gave them.
+            reached = [reached[np.argmax(losses <= losses.min() * (1 + 1e-7))]]
+        return self._describe(reached[0], searched)
+
+    def why_nothing(self) -> str:
+        if self.conditions and not self._ever_feasible:
+            wanted = listing(map(condition_text, self.conditions))
+            return (
+                f"no parameter values were found that meet {wanted} within the bounds. Check that"
+                " these do not contradict each other, or give a start that meets them."
+            )
+        return (
+            "the formula is undefined on some rows for all the parameter values tried. Look for a"
+            " division by zero, or a log, root or power of zero or of a negative number; exclude"
+            " those rows, shift the input, or give start values."
+        )
+
+    def _by_lm(self, point: Array) -> Local:
+        whole = self.whole
+        if not self.is_squared:
+            point = descend(whole, point, 1e-6, 50).point
+            # Reweighting crawls once the loss's corners matter; quasi-Newton steps do not.
+            return self._local(self._descend_by_grg(point))
+        local = polish(whole, point)
+        if local.is_final and not local.unspent:
+            return local
+        return polish(whole, descend(whole, local.point, 1e-13, EPOCHS).point)
+
+    def _by_grg(self, point: Array) -> Local | None:
+        feasible = feasible_point(self.constraints, point)
+        if feasible is None:
+            return None
+        self._ever_feasible = True
+        point = self._descend_by_grg(feasible)
+        return polish(self.whole, point) if self.is_plain else self._local(point)
+
+    def _descend_by_grg(self, point: Array) -> Array:
+        whole = self.whole
+        objective = Objective(
+            lambda point: whole.measure.value(whole.residuals(point)),
+            whole.gradient,
+            lambda point: 2 * whole.gram(point)[:-1, :-1],
+        )
+        tolerance = 1e-14 if self.is_squared else 1e-10
+        return drive(reduced_gradient(objective, self.constraints, point, tolerance), EPOCHS).point
+
+    def _ties(self, point: Array) -> tuple[list[int], Array | None]:
+        return binding(self.constraints, point) if self.conditions else ([], None)
+
+    def _local(self, point: Array) -> Local:
+        return Local(self.whole, point, self.whole.weights(point), self._ties(point)[1])
+
+    def _describe(self, local: Local, searched: bool) -> FormulaFit:
+        task, whole, point = self.task, self.whole, local.point
+        parameters = task.form.parameters
+        tight, ties = self._ties(point)
+        rows = len(task.y) if task.gain is None else np.count_nonzero(task.gain)
+        freedom = int(rows - local.rank)
+        covariance, undetermined = spread(whole, local, ties, freedom)
+        written = tuple(name for name in names(task.form.expression) if name in parameters)
+        order = [parameters.index(name) for name in written]
+        on_bound = local.held & (task.lower < task.upper)
+        residuals = None if self.is_squared else whole.residuals(point)
+        return FormulaFit(
+            expression=task.form.expression,
+            parameters=written,
+            estimates=point[order],
+            covariance=covariance[order][:, order],
+            sse=local.squares if residuals is None else float(residuals.dot(residuals)),
+            loss=local.squares if residuals is None else whole.measure.value(residuals),
+            degrees_of_freedom=freedom,
+            converged=has_converged(whole, local, freedom),
+            on_bound=tuple(parameters[place] for place in order if on_bound[place]),
+            undetermined=tuple(parameters[place] for place in order if undetermined[place]),
+            binding=tuple(
+                condition_text(self.conditions[number])
+                for number in tight
+                if not self.conditions[number].equality
+            ),
+            searched=searched,
+        )

@@ -1,0 +1,176 @@
+"""Fit a formula's parameters to data: find the basin, finish the descent, judge the result."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.errors import InputError
+from drymodel.formula.finish import Finish
+from drymodel.formula.form import form_of
+from drymodel.formula.guesses import draw
+from drymodel.formula.problems import Projected, Task, descend
+from drymodel.formula.result import FormulaFit
+from drymodel.formula.roles import nearest_equivalent
+from drymodel.formula.search import EFFORTS, SCREENING_ROWS, screen, search, thinned
+from drymodel.formula.tree import Condition, Expression, names
+from drymodel.optim.loss import LossName, RelativeLoss, make_loss
+
+__all__ = ["FormulaFit", "fit_formula"]
+
+Start = Mapping[str, float]
+Bounds = Mapping[str, tuple[float | None, float | None]]
+Search = Literal["none", "if_needed", "quick", "thorough"]
+
+# Basins are compared on about this many rows; only the last steps use them all.
+SEARCH_ROWS = 600
+STARTS_TRIED = 3
+# A fit from a given start that explains less of the variance than this may be in the wrong basin.
+CONVINCING_R2 = 0.95
+
+
+def fit_formula(
+    expression: Expression,
+    columns: Mapping[str, Array],
+    y: Array,
+    *,
+    start: Start | Sequence[Start] = (),
+    bounds: Bounds | None = None,
+    constraints: Sequence[Condition] = (),
+    trainer: Literal["lm", "grg"] = "lm",
+    loss: LossName = "squared",
+    rng: np.random.Generator | None = None,
+    search: Search = "if_needed",
+) -> FormulaFit:
+    """Names that are not in `columns` are the parameters. Constraints imply GRG.
+
+    `start` is one set of values or several, of which the best three are tried. Parameters that
+    enter linearly need none. `search` says when to add guesses of drymodel's own: `if_needed`
+    searches thoroughly unless a start leads to a sound and close fit, `quick` and `thorough` always
+    search, and `none` does so, quickly, only if no start can be used.
+
+    Raises InputError if the formula is undefined at every guess, or the constraints cannot be met.
+    """
+    starts = [start] if isinstance(start, Mapping) else list(start)
+    given = starts[0] if starts else {}
+    with np.errstate(all="ignore"):
+        y = np.ascontiguousarray(y, dtype=np.float64)
+        measure = make_loss(loss, y)
+        gain = measure.gain if isinstance(measure, RelativeLoss) else None
+        task = _task(expression, columns, y, bounds or {}, gain)
+        finish = Finish(task, measure, constraints, by_grg=trainer == "grg" or bool(constraints))
+        chance = _Chance(rng)
+        sample = task if len(y) <= 1.5 * SEARCH_ROWS else thinned(task, SEARCH_ROWS, chance.rng)
+        points = _usable_starts(sample, starts)
+        best = finish.best(_from_starts(sample, points, finish, given), searched=False)
+        if _needs_search(search, task, best, finish):
+            effort = "quick" if search in ("none", "quick") else "thorough"
+            found = _from_guesses(sample, effort, finish, given, chance.rng)
+            best = _better(best, finish.best(found, searched=True))
+    if best is None:
+        raise InputError(finish.why_nothing())
+    return best
+
+
+class _Chance:
+    """Making a generator costs as much as a step, and many fits need none."""
+
+    def __init__(self, rng: np.random.Generator | None) -> None:
+        self._rng = rng
+
+    @property
+    def rng(self) -> np.random.Generator:
+        self._rng = self._rng or np.random.default_rng(0)
+        return self._rng
+
+
+def _task(
+    expression: Expression,
+    columns: Mapping[str, Array],
+    y: Array,
+    bounds: Bounds,
+    gain: Array | None,
+) -> Task:
+    used = names(expression)
+    form = form_of(expression, tuple(name for name in used if name not in columns))
+    data = {
+        name: np.ascontiguousarray(columns[name], dtype=np.float64)
+        for name in used
+        if name in columns
+    }
+    pairs = [bounds.get(name, (None, None)) for name in form.parameters]
+    lower = np.array([-math.inf if low is None else low for low, _ in pairs], dtype=np.float64)
+    upper = np.array([math.inf if high is None else high for _, high in pairs], dtype=np.float64)
+    return Task(form, data, y, lower, upper, bool(bounds), gain)
+
+
+def _usable_starts(task: Task, starts: list[Start]) -> Array:
+    """Those that give every nonlinear parameter, with NaN for a linear one that is left out."""
+    form = task.form
+    needed = form.parameters[form.linear :]
+    complete = [start for start in starts or [{}] if all(name in start for name in needed)]
+    rows = [[start.get(name, math.nan) for name in form.parameters] for start in complete]
+    points = np.array(rows, dtype=np.float64).reshape(len(rows), len(form.parameters))
+    task.confine(points)
+    if len(points) > STARTS_TRIED:
+        points = points[np.argsort(screen(task, points), kind="stable")[:STARTS_TRIED]]
+    return points
+
+
+def _from_starts(task: Task, points: Array, finish: Finish, given: Start) -> list[Array]:
+    problem = Projected(task)
+    if finish.by_grg:
+        for point in points:
+            if np.isnan(point).any():
+                problem.loss(point)
+        return list(points)
+    ends = [descend(problem, point, 1e-8, 200) for point in points]
+    ends = sorted((end for end in ends if math.isfinite(end.loss)), key=lambda end: end.loss)
+    minima = [nearest_equivalent(task, end.point, given) for end in ends[:1]]
+    # Least squares can be drawn into the wrong basin by the outliers that another loss ignores.
+    return minima if finish.is_plain else [*minima, *points[:1]]
+
+
+def _needs_search(search: Search, task: Task, best: FormulaFit | None, finish: Finish) -> bool:
+    if task.form.linear == len(task.form.parameters) and not finish.conditions:
+        return False
+    if best is None or search in ("quick", "thorough"):
+        return True
+    if search == "none":
+        return False
+    deviations = task.y - task.y.sum() / len(task.y)
+    return not best.sound or best.sse > (1 - CONVINCING_R2) * deviations.dot(deviations)
+
+
+def _from_guesses(
+    task: Task, effort: str, finish: Finish, given: Start, rng: np.random.Generator
+) -> list[Array]:
+    minima = search(task, EFFORTS[effort], given, rng)
+    problem = Projected(task)
+    distinct = [
+        minimum
+        for number, minimum in enumerate(minima)
+        if number == 0 or minimum.loss > 1.001 * minima[number - 1].loss
+    ]
+    # The search cuts its descents short, so the runners-up may yet win.
+    close = [minimum for minimum in distinct[:3] if minimum.loss <= 1.5 * minima[0].loss]
+    ends = [descend(problem, minimum.point, 1e-8, 200) for minimum in close]
+    points = [end.point for end in sorted(ends, key=lambda end: end.loss)[:1]]
+    points = [nearest_equivalent(task, point, given) for point in points]
+    if finish.is_plain:
+        return points
+    # The best fit under constraints or a robust loss can lie far from that of least squares.
+    guesses = draw(task, 256, given, rng)
+    scores = screen(thinned(task, SCREENING_ROWS, rng), guesses, robust=True)
+    others = [minimum.point for minimum in distinct[1:3]]
+    return [*points, *others, *guesses[np.argsort(scores)[: 6 if finish.conditions else 2]]]
+
+
+def _better(own: FormulaFit | None, found: FormulaFit | None) -> FormulaFit | None:
+    """The fit from the user's start stands unless the search clearly improves on it."""
+    if own is None or found is None:
+        return own or found
+    margin = 1e-6 if found.sound and not own.sound else -1e-6
+    return found if found.loss < own.loss * (1 + margin) else own

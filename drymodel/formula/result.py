@@ -1,0 +1,79 @@
+"""What a fit gives back: estimates, their uncertainty, and any reason to doubt them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.errors import listing
+from drymodel.formula.tree import Expression, Values, evaluate
+
+
+@dataclass(frozen=True)
+class FormulaFit:
+    """Arrays follow `parameters`, which are in the order written."""
+
+    expression: Expression
+    parameters: tuple[str, ...]
+    estimates: Array
+    # NaN for a parameter that is on a bound or undetermined, and if no rows are to spare.
+    covariance: Array
+    sse: float  # Plain squared errors, whatever the loss.
+    loss: float
+    degrees_of_freedom: int
+    converged: bool
+    on_bound: tuple[str, ...]
+    undetermined: tuple[str, ...]
+    binding: tuple[str, ...]  # The inequalities that hold with nothing to spare.
+    searched: bool  # The estimates came from drymodel's own guesses, not from a given start.
+
+    @property
+    def values(self) -> dict[str, float]:
+        return dict(zip(self.parameters, self.estimates.tolist(), strict=True))
+
+    @property
+    def standard_errors(self) -> Array:
+        return np.sqrt(self.covariance.diagonal())
+
+    @cached_property
+    def intervals(self) -> Array:
+        """(parameters, 2): the 95% interval by Student's t."""
+        from scipy.special import stdtrit
+
+        reach = stdtrit(max(self.degrees_of_freedom, 1), 0.975) * self.standard_errors
+        return np.column_stack([self.estimates - reach, self.estimates + reach])
+
+    @property
+    def sound(self) -> bool:
+        return not self.problems()
+
+    def predict(self, columns: Values) -> Array:
+        return evaluate(self.expression, {**columns, **self.values})
+
+    def problems(self) -> tuple[str, ...]:
+        """Whole sentences for the user."""
+        found = []
+        if not self.converged:
+            found.append(
+                "The fit did not converge, so its parameters are not a best fit. The data may"
+                " favour a limit of this formula: simplify it, or give start values or bounds."
+            )
+        if self.on_bound:
+            found.append(
+                f"{listing(self.on_bound)} ended on a bound: the value comes from the bound, not"
+                " from the data, and has no standard error."
+            )
+        if self.binding:
+            found.append(
+                f"The fit rests on the limit of {listing(self.binding)}; the standard errors take"
+                " that as an equality."
+            )
+        if self.undetermined:
+            found.append(
+                f"The data do not determine {listing(self.undetermined)}: very different values"
+                " fit as well. Remove a parameter, or put a number in its place."
+            )
+        if self.degrees_of_freedom < 1:
+            found.append("There are no more rows than parameters, so the fit cannot be judged.")
+        return tuple(found)
