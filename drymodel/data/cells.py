@@ -26,7 +26,7 @@ _PLAIN = re.compile(r"[+-]?(?:\d+(?:\.\d*|,\d+)?|[.,]\d+)(?:[eE][+-]?\d+)?")
 _TWO_WAYS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([., '])\d{3}(?:\1\d{3})*(?:(?!\1)([.,])\d+)?")
 _WITH_UNIT = re.compile(r"[+-]?\d+(?:[.,]\d+)? ?(%|[°º]? ?[^\W\d_]{1,8}(?:/\w{1,4})?|[°℃])")
-_CLOCK = re.compile(r"\d{1,4}:\d\d|\d{1,4}[-./]\d\d?[-./]\d\d")
+_CLOCK = re.compile(r"\d{1,4}:\d\d|\d{1,4}[-./]\d\d?[-./]\d\d|\d\d?[- ][A-Za-z]{3,9}[- ]\d{4}")
 _UNSEEN = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1f\u200b\ufeff]")
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -161,8 +161,8 @@ def _why_not(cell: object) -> tuple[str, str]:
         return "is not a number: it has a unit or letters after it", (
             "Keep the number alone in the cell, and put any unit in the header."
         )
-    if as_text(cell).startswith("#"):
-        return "is a spreadsheet error, not a number", f"Mend the formula. Or: {_RETYPE}"
+    if re.fullmatch(r"#\S+", as_text(cell)):
+        return "is a spreadsheet error, not a number", "Mend its formula, or empty the cell."
     if as_text(cell).casefold().lstrip("+-") in ("inf", "infinity", "∞"):
         return "is not a finite number", _RETYPE
     return "is not a number", _RETYPE

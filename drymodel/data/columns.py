@@ -61,7 +61,10 @@ def read_each(
         # One cause that runs down a whole column needs few examples.
         shown = bad if 2 * len(bad) < len(rows) else bad[:3]
         found = rows.findings(shown, name, message)
-        log.fault(found, len(bad) - len(found), f"{fix} {or_else}".strip())
+        in_block = "If it is not a reading, check first_row and last_row." * bool(
+            rows.parts[0].column
+        )
+        log.fault(found, len(bad) - len(found), " ".join(filter(None, [fix, or_else, in_block])))
     return values[codes]
 
 

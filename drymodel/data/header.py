@@ -83,14 +83,15 @@ def _by_shape(head: list[Row]) -> int | None:
 
 def _holds_units(row: Row, below: list[Row]) -> bool:
     """Words where the numbers should start, and nothing that a reading with a typo would have."""
-    over_numbers = False
+    evidence = 0
     for position, cell in enumerate(row):
         column = [other[position] for other in below if not is_blank(other[position])]
-        if is_blank(cell) or cell == "1":
+        if is_blank(cell):
             continue
         if not is_words(cell) or (as_text(cell)[:1].isdigit() and not is_unit(cell)):
             return False
         if cell in column:
             return False
-        over_numbers |= 2 * sum(not is_words(other) for other in column) > len(column)
-    return over_numbers
+        if 2 * sum(not is_words(other) for other in column) > len(column):
+            evidence += 1 + is_unit(cell)
+    return evidence > 1

@@ -130,7 +130,8 @@ def _extent(
             kept.append(offset)
     while kept and all(is_blank(cells[name][kept[-1]]) for name in own):
         kept.pop()
-    if not kept:
+    read = next(name for name, letter in part.letters.items() if letter == part.column)
+    if all(is_blank(cells[read][offset]) for offset in kept):
         raise InputError(
             f"{part.place}: column {part.column} has no readings from row {first} down. "
             "Check the letters and first_row in data.blocks."

@@ -6,22 +6,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from drymodel.arrays import Indices, Mask
-from drymodel.data.cells import Cells, NumberStyle, as_text, filled, is_number, is_words
+from drymodel.data.cells import Cells, NumberStyle, as_text, filled, is_number
 from drymodel.data.files import File, Sheet
 from drymodel.data.header import Header, find_header
 from drymodel.data.log import Log
+from drymodel.data.margins import readings_only
 from drymodel.data.names import column_letters, match_column, matches
 from drymodel.data.rows import Part, Rows
 from drymodel.data.spec import FileOptions
 from drymodel.errors import InputError, listing
-
-_SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|sum|mean|average|avg|median|std\.? ?dev|stdev|sd|min|max|count"
-    r"|toplam|ortalama|summe|gesamt|mittelwert|moyenne|promedio|média|итого|合计)[:.]?",
-    re.IGNORECASE,
-)
-_FOOT_ROWS = 12
 
 
 @dataclass(frozen=True)
@@ -92,7 +85,7 @@ def read_tidy(sheet: Sheet, wanted: Wanted, options: FileOptions, log: Log) -> R
         np.zeros(len(numbers), dtype=np.intp),
         [Part(sheet.file, sheet.name, letters)],
     )
-    rows = _readings_only(rows, header, log)
+    rows = readings_only(rows, header, log)
     if not len(rows):
         raise InputError(f"{sheet.place} has a header, in row {header.row + 1}, but no readings.")
     sheet.check_fields(header.row, rows.numbers - 1, list(rows.columns.values()))
@@ -149,40 +142,6 @@ def _with_other_columns(
                 position
             )
     return dict(sorted(positions.items(), key=lambda entry: entry[1]))
-
-
-def _readings_only(rows: Rows, header: Header, log: Log) -> Rows:
-    """Without empty rows, repeats of the header, and the totals and notes below the table."""
-    counts = np.sum([filled(column) for column in rows.columns.values()], axis=0)
-    if not counts.all():
-        rows, counts = rows.take(counts > 0), counts[counts > 0]
-    rows, counts = _without_foot(rows, counts, log)
-    return rows.leave_out(_repeats_of(header, rows), "It repeats the header.", log)
-
-
-def _repeats_of(header: Header, rows: Rows) -> Mask:
-    repeats = np.ones(len(rows), dtype=bool)
-    for name, column in zip(header.names, rows.columns.values(), strict=True):
-        if name and repeats.any():
-            repeats &= column == name if column.dtype == object else False
-    return repeats
-
-
-def _without_foot(rows: Rows, counts: Indices, log: Log) -> tuple[Rows, Indices]:
-    columns = list(rows.columns.values())
-    end = len(rows)
-    while end > max(1, len(rows) - _FOOT_ROWS):
-        words = [column for column in columns if is_words(column[end - 1])]
-        labels = [column for column in words if _SUMMARY.fullmatch(as_text(column[end - 1]))]
-        # A label that also stands higher up is a category, such as a fan setting of "max".
-        summary = any(np.count_nonzero(column == column[end - 1]) == 1 for column in labels)
-        note = len(words) == counts[end - 1] == 1 < counts[0]
-        if not (summary or note):
-            break
-        end -= 1
-    below = np.arange(len(rows)) >= end
-    reason = "It is a total, an average or a note below the table."
-    return rows.leave_out(below, reason, log), counts[:end]
 
 
 def _note_what_is_above(sheet: Sheet, header: Header, log: Log) -> None:

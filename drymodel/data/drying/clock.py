@@ -33,6 +33,8 @@ _OVERNIGHT = 8 * HOUR
 
 _TIME = re.compile(r"(\d{1,4}):([0-5]\d)(?::([0-5]\d))?([.,]\d+)? ?(?:([ap])\.?m\.?)?", re.I)
 _DATE = re.compile(r"(\d{1,4})[-./](\d\d?)[-./](\d{2,4})(?:,?[ T](.+))?")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMED_MONTH = re.compile(rf"^(\d\d?)[- ]({'|'.join(_MONTHS)})[a-z]*[- ](\d{{4}})", re.I | re.A)
 _RETYPE = "Write it like the others, as 14:05, 14:05:30 or 2025-03-01 14:05."
 
 
@@ -132,10 +134,14 @@ def _seconds(cell: object, clock: str | None, style: NumberStyle) -> float:
         return cell.total_seconds() / (60 if clock == "mm:ss" and not cell.seconds % 60 else 1)
     if is_number(cell) and (clock == "days" or _is_fraction(cell)):
         return style.read(cell) * DAY
-    text = as_text(cell)
+    text = _NAMED_MONTH.sub(_year_first, as_text(cell))
     if date := _DATE.fullmatch(text):
         return _dated_seconds(date, clock, style)
     return _time_of_day(text, clock)
+
+
+def _year_first(date: re.Match[str]) -> str:
+    return f"{date[3]}-{_MONTHS.index(date[2].lower()) + 1}-{date[1]}"
 
 
 def _dated_seconds(date: re.Match[str], clock: str | None, style: NumberStyle) -> float:

@@ -1,7 +1,7 @@
 """Tell the curves apart, and put each one's readings in time order."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,8 @@ class Curves:
     file_order: Indices  # Each row's position before sorting.
     group: str
     drying: DryingSpec
+    # By curve, the cell where a reading at time 0 was to be.
+    blank_starts: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def time(self) -> Array:

@@ -34,10 +34,13 @@ def drying_curves(rows: Rows, spec: DataSpec, drying: DryingSpec, clock: bool, l
     else:
         _check_time_unit(drying, log)
     unread = np.isnan(rows[drying.reading])
+    blanks = np.flatnonzero(unread & (rows[drying.time] == 0)).tolist()
+    blank_starts = {labels[row]: rows.place(row, drying.reading) for row in blanks}
     rows = rows.leave_out(unread, f"It has no {drying.reading}.", log, drying.reading)
     if not len(rows) or any(np.isnan(rows[n]).any() for n in drying.quantity_columns().values()):
         return rows
     curves = in_time_order(rows, distinct(curve[~unread])[0], group, drying, log)
+    curves = replace(curves, blank_starts=blank_starts)
     if drying.start == "first_reading":
         time = curves.time - curves.at_start(curves.time)
         curves = replace(curves, rows=curves.rows.with_columns({drying.time: time}))

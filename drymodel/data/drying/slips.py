@@ -60,24 +60,26 @@ def _check_start(curves: Curves, unanchored: Mask, log: Log) -> None:
     late = curves.first & (time > 0)
 
     def message(row: int) -> str:
+        blank = curves.blank_starts.get(rows[curves.group][row])
         return (
             f"The first reading of {curves.name(row)} is missing: it starts at time "
-            f"{time[row]:g}, not 0."
+            f"{time[row]:g}, not 0." + (f" There is no number at {blank}." if blank else "")
         )
 
     # Where every curve starts a moment late, that is how the logger counts.
     habit = late[curves.first].all() and (time <= 0.01 * curves.at_end(time))[late].all()
     wrong = late & unanchored & (not habit)
     rows.report(np.flatnonzero(late & ~wrong), name, message, log)
-    fractions = " If the times are fractions of a day, set data.drying.clock to days."
+    serials = time.max() < 1 or 20_000 < time.min() < time.max() < 80_000
+    as_days = " If these are dates or clock times shown as numbers, set data.drying.clock to days."
     rows.refuse(
         np.flatnonzero(wrong),
         name,
         message,
         "The moisture ratio is measured from the reading at time 0. Add it, give "
         "data.drying.initial_mass, or set data.drying.start to first_reading."
-        + fractions
-        * bool(time.max() < 1),
+        + as_days
+        * bool(serials),
         log,
     )
 
@@ -165,7 +167,7 @@ def _check_below_dry(curves: Curves, water_left: Array, noise: Array, log: Log) 
 
     too_dry: Mask = water_left < -np.maximum(_BELOW_DRY, noise)
     _slip(curves, np.flatnonzero(too_dry), message, log)
-    slightly = (water_left < -np.maximum(_BELOW_DRY / 5, noise / 2)) & ~too_dry
+    slightly = (water_left < -np.maximum(_BELOW_DRY / 5, noise / 4)) & ~too_dry
     curves.rows.report(
         np.flatnonzero(slightly),
         curves.drying.reading,

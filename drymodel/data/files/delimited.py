@@ -178,5 +178,7 @@ def _delimiter(lines: list[str]) -> str:
 
     sample = [line[:2000] for line in lines if line.strip()][-40:]
     best = max(_DELIMITERS, key=merit)
-    spaced, marked = merit(" "), merit(best)
-    return " " if spaced[:2] > marked[:2] and spaced[0] and spaced[1] else best
+    # Spaces separate only where each such mark in the readings is a decimal comma.
+    middle = sample[len(sample) // 2].split() if sample else []
+    by_spaces = len(middle) > 1 and all(is_number(cell) for cell in middle if best in cell)
+    return " " if by_spaces and merit(" ")[:2] > merit(best)[:2] else best
