@@ -164,7 +164,8 @@ def _activation(study: _Study, curves: Sequence[Row]) -> Activation:
     if drying.temperature_c is not None:
         temperature_c = study.per_curve(drying.temperature_c)
         activation.add_by_temperature(temperature_c, _named(drying.temperature_c))
-    if drying.power_w is not None:
+    # Beside a range of temperatures, one fixed power is an oven's rating, given for energy use.
+    if _named(drying.power_w) or (drying.power_w and not activation.rows):
         mass_g = study.quantity("net_mass_g")[study.first]
         if np.isnan(mass_g).all():
             needed = ["the sample's mass and mass_unit"]

@@ -35,6 +35,7 @@ def by_power(power_w: Array, mass_g: Array, rate: Array) -> Arrhenius:
 def _fit(x: Array, rate: Array, scale: float) -> Arrhenius:
     log_rate = np.log(rate)
     line = Decline.of(x, log_rate)
-    energy = line.estimate(len(x) - 2).times(scale)
+    squared_error = float(line.residuals @ line.residuals) / line.spread
+    energy = Estimate.of(line.rate, squared_error, len(x) - 2).times(scale)
     r2 = r_squared(log_rate, line.residuals)
     return Arrhenius(energy, line.intercept, r2, x, log_rate - line.residuals)

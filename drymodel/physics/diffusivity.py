@@ -6,7 +6,7 @@ roots b, and d = 1, 2 or 3. Both methods return D / L², in the reciprocal of th
 
 from dataclasses import dataclass
 from functools import cache
-from math import gamma
+from math import exp, gamma
 from typing import Literal
 
 import numpy as np
@@ -71,12 +71,9 @@ def fit_series(time: Array, ratio: Array, geometry: Geometry) -> SeriesFit | Non
         secant = (previous[1] - descent) / previous[0] if previous else 0.0
         step = float(np.clip(descent / (secant if secant > 0 else sensitivity), -1, 1))
         if abs(step) < 1e-9:
-            squared_error = float(residuals @ residuals) / sensitivity
-            log = Estimate.of(0.0, squared_error, _independent_readings(residuals[later]) - 1)
-            ends = [] if log.upper is None else [-log.upper, min(log.upper, 50)]
-            limits = (rate * np.exp(ends)).tolist()
-            return SeriesFit(Estimate(rate, *limits), r_squared(ratio, residuals))
-        rate *= float(np.exp(step))
+            estimate = _with_interval(rate, residuals[later], sensitivity, parameters=1)
+            return SeriesFit(estimate, r_squared(ratio, residuals))
+        rate *= exp(step)
         previous = step, descent
     return None
 
@@ -89,8 +86,8 @@ def fit_slope(time: Array, ratio: Array, geometry: Geometry) -> Estimate | None:
     line = Decline.of(time[rows], np.log(ratio[rows]))
     if line.rate <= 0:
         return None
-    df = _independent_readings(line.residuals) - 2
-    return line.estimate(df).times(float(_roots(geometry)[0]) ** -2)
+    decline = _with_interval(line.rate, line.residuals, line.spread * line.rate**2, parameters=2)
+    return decline.times(float(_roots(geometry)[0]) ** -2)
 
 
 @cache
@@ -110,8 +107,16 @@ def _rough_rate(time: Array, ratio: Array, geometry: Geometry) -> float:
     return float(rates[((fitted.reshape(len(rates), -1) - ratio[rows]) ** 2).sum(axis=1).argmin()])
 
 
-def _independent_readings(residuals: Array) -> float:
-    """Residuals that run in waves are worth fewer readings: n (1 - r) / (1 + r), at least 3."""
-    count = len(residuals)
-    lag_one = max(float(residuals[1:] @ residuals[:-1]) / (float(residuals @ residuals) or 1), 0)
-    return max(count * (1 - lag_one) / (1 + lag_one), min(count, 3))
+def _with_interval(rate: float, residuals: Array, sensitivity: float, parameters: int) -> Estimate:
+    """`sensitivity` is the sum of the fit's squared slopes by ln(rate).
+
+    Residuals that run in waves are worth fewer readings, n (1 - r) / (1 + r) but at least 3, with
+    r the correlation of neighbours. Else logging more often would shrink the interval to nothing.
+    """
+    n, squares = len(residuals), float(residuals @ residuals)
+    r = max(float(residuals[1:] @ residuals[:-1]) / (squares or 1), 0)
+    worth = max(n * (1 - r) / (1 + r), min(n, 3))
+    reach = Estimate.of(0.0, squares / sensitivity * n / worth, n - parameters).upper
+    if reach is None or reach > 50:
+        return Estimate(rate)
+    return Estimate(rate, rate * exp(-reach), rate * exp(reach))

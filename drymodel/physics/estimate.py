@@ -19,7 +19,7 @@ class Estimate:
     upper: float | None = None
 
     @classmethod
-    def of(cls, value: float, squared_error: float, df: float) -> Self:
+    def of(cls, value: float, squared_error: float, df: int) -> Self:
         """From Student's t. `squared_error` is the variance of the value times df."""
         from scipy.special import stdtrit
 
@@ -51,9 +51,6 @@ class Decline:
         rate = -float(centred @ (y - y.mean())) / spread
         intercept = float(y.mean() + rate * x.mean())
         return cls(rate, intercept, y - intercept + rate * x, spread)
-
-    def estimate(self, df: float) -> Estimate:
-        return Estimate.of(self.rate, float(self.residuals @ self.residuals) / self.spread, df)
 
 
 def r_squared(observed: Array, residuals: Array) -> float | None:

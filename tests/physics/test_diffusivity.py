@@ -96,3 +96,12 @@ def test_time_and_energy_are_read_between_readings():
     assert time_to(0.5, time, ratio) == pytest.approx(12.5)
     assert time_to(0.1, time, ratio) is None
     assert energy_j(time, np.array([100.0, 100, 0]), 15) == pytest.approx(1000 + 375)
+
+
+def test_logging_more_often_does_not_hide_a_poor_fit():
+    def width(readings):
+        time = np.linspace(0, 2, readings)
+        rate = fit_series(time, np.exp(-(time**1.5)), "slab").rate
+        return np.log(rate.upper / rate.lower)
+
+    assert width(3000) > 0.7 * width(30)
