@@ -58,6 +58,8 @@ def _grid(parameters: str, points: Iterable[Sequence[float]]) -> StartGroups:
 
 
 _RATES = (-4, -1.5, -0.4, 0.2, 0.6, 1.1, 1.7, 2.4, 3.5, 6, 12, 30, 100)
+# On an S-shaped curve the two rates merge, in one of two narrow basins.
+_TWO_RATES = [*combinations(_RATES, 2), *((0.3 * 1.2**i, 0.33 * 1.2**i) for i in range(20))]
 _PAGE = {"k": "k/T^n"}
 _PAGE_STARTS = _each(k=[2, 0.7], n=[1.2, 0.6])
 # A rising exponential less a line can also follow a curve, and now and then does so best.
@@ -73,7 +75,7 @@ EQUATIONS = {
     "two_term": Equation(
         "a*exp(-k0*t) + b*exp(-k1*t)",
         _per_time("k0", "k1"),
-        _grid("k0 k1", combinations(_RATES, 2)),
+        _grid("k0 k1", _TWO_RATES),
     ),
     "two_term_exponential": Equation(
         "a*exp(-k*t) + (1 - a)*exp(-k*a*t)",
@@ -84,7 +86,7 @@ EQUATIONS = {
     "verma": Equation(
         "a*exp(-k*t) + (1 - a)*exp(-g*t)",
         _per_time("k", "g"),
-        _grid("k g", combinations(_RATES, 2)),
+        [*_grid("k g", _TWO_RATES), *_each(k=[0.7, 1.8], g=[30, 50])],
     ),
     "diffusion_approximation": Equation(
         "a*exp(-k*t) + (1 - a)*exp(-k*b*t)", _per_time("k") | {"b": "g/k"}, same_as="verma"
