@@ -22,6 +22,7 @@ _HEADERS = {
     "dial": r"^\D*\b(dial|readings?|deflection|theta|θ)\b\D*$",
 }
 _NAMES_A_CURVE = r"^(curve|sample|mud|fluid|run|test|well|name|id)( ?(id|name|no\.?|number|#))?$"
+_NOT_A_MUD = "stress|viscosity|torque"
 _WORD = r"(?:dial|reading|fann?|theta|rpm|deg(?:rees?)?|at|[rθφø°])"
 _SPEED = rf"(?:{_WORD}\W*)*(600|300|200|100|60|30|20|10|6|3|2|1)(?:\.0)?\W*(?:{_WORD}\W*)*"
 _STRESS_UNITS = {
@@ -100,9 +101,10 @@ def read_flow_curves(
     }
     if len(set(speeds.values())) > 1 and not (rpm or dial):
         curves = _column_per_speed(reader, speeds, keys)
-    elif rpm := reader.column("rpm", rpm):
-        dial = reader.column("dial", dial)
-        curves = _row_per_reading(reader, rpm, dial, keys) if dial else _column_per_mud(reader, rpm)
+    elif (rpm := reader.column("rpm", rpm)) and (dial := reader.column("dial", dial)):
+        curves = _row_per_reading(reader, rpm, dial, keys)
+    elif rpm and not stress and not reader.like(_NOT_A_MUD):
+        curves = _column_per_mud(reader, rpm)
     else:
         raise InputError(
             f"{file} has no flow curves that drymodel can recognise. Name its columns with --rate "
@@ -151,11 +153,19 @@ def _curve_columns(frame: pd.DataFrame, x: str, y: str, likely: list[str]) -> li
     for name in dict.fromkeys([*likely, *frame.columns.drop([x, y])]):
         if name not in likely and not frame.duplicated([*keys, x]).any():
             break
+        if name not in likely and _wavers(frame[name]):
+            continue
         speeds = frame.groupby([*keys, name])[x].nunique()
         if speeds.median() >= 2 and (len(speeds) > count or (name in likely and not keys)):
             keys.append(name)
             count = len(speeds)
     return keys
+
+
+def _wavers(column: "pd.Series[str]") -> bool:
+    """Whether it holds decimals that go to and fro, as a logged temperature does."""
+    decimals = column.str.fullmatch(r"-?\d*[.,]\d+").any()
+    return bool(decimals and (column != column.shift()).sum() > len(column) / 4)
 
 
 def _column_per_speed(

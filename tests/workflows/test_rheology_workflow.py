@@ -87,6 +87,13 @@ def test_one_mud_at_two_temperatures_is_two_curves(fit):
     assert [row["curve"] for row in result.field_values] == ["A, 20", "A, 50"]
 
 
+def test_a_logged_temperature_does_not_split_an_up_and_down_sweep(fit):
+    rate = np.append(RATE, RATE[::-1])
+    result = fit({"shear rate": rate, "stress": rate**0.5, "temperature": [24.9, 25.1] * 12})
+    assert [row["n"] for row in result.fits] == [24] * 3
+    assert any("--curve" in note for note in result.notes)
+
+
 def test_two_speeds_give_two_exact_models_and_no_best(fit):
     result = fit({600: [64, 41], 300: [42, 27]})
     assert result.fits[1]["flow_index"] == pytest.approx(np.log2(64 / 42))
@@ -100,6 +107,7 @@ def test_two_speeds_give_two_exact_models_and_no_best(fit):
     [
         ({"x": RATE, "y": RATE}, "--rate and --stress.*'x', 'y'"),
         ({"shear rate": RATE, "stress": RATE, "stress sd": RATE}, "Name one with --stress"),
+        ({"rpm": RATE, "viscosity (cP)": RATE}, "--rpm and --dial"),
         ({"shear rate": -RATE, "stress": RATE}, "negative"),
         ({"shear rate": [5, 5], "stress": [1, 2]}, "two or more speeds"),
     ],
