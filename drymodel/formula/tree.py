@@ -103,6 +103,15 @@ def names(expression: Expression) -> tuple[str, ...]:
     return tuple(dict.fromkeys(node.name for node in walk(expression) if isinstance(node, Name)))
 
 
+def divisors(node: Expression) -> Iterator[Expression]:
+    """What the expression divides by, outside functions such as atan that may tame a pole."""
+    if isinstance(node, Binary) and node.operator == "/":
+        yield node.right
+    if not isinstance(node, Call):
+        for child in children(node):
+            yield from divisors(child)
+
+
 def substitute(node: Expression, replacements: Mapping[str, Expression | float]) -> Expression:
     """Put numbers or other expressions in the place of names."""
     match node:

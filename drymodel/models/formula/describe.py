@@ -1,0 +1,101 @@
+"""A fitted equation as users see it: printed, with its range and its table of parameters."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.formula import Name, evaluate, substitute, to_text
+from drymodel.formula.printing import name_text, number_text
+from drymodel.formula.result import FormulaFit
+from drymodel.models.base import Fit, Row
+from drymodel.models.formula.model import Formula, Variable
+from drymodel.models.samples import Samples
+from drymodel.models.scaling import NUMERIC
+from drymodel.optim.loss import LossName
+
+MINIMISED: dict[LossName, str] = {
+    "squared": "the squared error",
+    "relative": "the mean absolute relative error",
+    "huber": "Huber's loss",
+}
+# The printed equation gives each prediction to this share of itself.
+PRINTED_ERROR = 1e-4
+ROWS_CHECKED = 5_000
+
+
+def describe(
+    result: FormulaFit,
+    model: Formula,
+    train: Samples,
+    method: str,
+    warnings: tuple[str, ...] = (),
+) -> Fit:
+    labels = {name: Name(_label(variable, train)) for name, variable in model.variables.items()}
+    target = name_text(train.target)
+
+    def equation(numbers: Mapping[str, float]) -> str:
+        return f"{target} = {to_text(substitute(result.expression, {**labels, **numbers}))}"
+
+    facts: Row = {
+        "equation": equation(_rounded(result, model, train.x[:: len(train) // ROWS_CHECKED + 1])),
+        "valid_for": _validity(model, train),
+        "parameters": len(result.parameters),
+        "stop": "converged" if result.converged else "did not converge",
+        "method": method,
+    }
+    table = _parameter_rows(result, equation({}))
+    return Fit(
+        model, facts=facts, warnings=result.problems() + warnings, tables={"parameters": table}
+    )
+
+
+def _label(variable: Variable, train: Samples) -> str:
+    described = train.inputs[variable.source]
+    if variable.level == NUMERIC:
+        return described.name
+    return f"{described.name} is {described.levels[variable.level]}"
+
+
+def _rounded(result: FormulaFit, model: Formula, x: Array) -> dict[str, float]:
+    """To the fewest digits, four or more, that reproduce the model. Large terms may cancel."""
+    columns = {name: variable.values(x) for name, variable in model.variables.items()}
+    exact = np.atleast_1d(result.predict(columns))
+    allowed = PRINTED_ERROR * np.maximum(np.abs(exact), 0.1 * np.abs(exact).mean())
+    for digits in range(4, 17):
+        numbers = {name: float(f"{value:.{digits}g}") for name, value in result.values.items()}
+        if (np.abs(evaluate(result.expression, {**columns, **numbers}) - exact) <= allowed).all():
+            break
+    return numbers
+
+
+def _validity(model: Formula, train: Samples) -> str:
+    ranges = []
+    for source in sorted({variable.source for variable in model.variables.values()}):
+        described, values = train.inputs[source], train.x[:, source]
+        if described.levels:
+            seen = ", ".join(described.levels[int(level)] for level in np.unique(values))
+            ranges.append(f"{described.name}: {seen} (`{described.name} is …` counts 1 or 0)")
+        else:
+            low, high = number_text(values.min(), 6), number_text(values.max(), 6)
+            ranges.append(f"{low} ≤ {described.name} ≤ {high}")
+    return "; ".join(ranges) or "no input was found to matter"
+
+
+def _parameter_rows(result: FormulaFit, equation: str) -> list[Row]:
+    numbers = np.column_stack([result.estimates, result.standard_errors, result.intervals])
+    return [
+        {
+            "curve": None,
+            "equation": equation,
+            "parameter": name,
+            **{
+                column: None if math.isnan(number) else number
+                for column, number in zip(
+                    ("value", "std_error", "lower", "upper"), row, strict=True
+                )
+            },
+        }
+        for name, row in zip(result.parameters, numbers.tolist(), strict=True)
+    ]
