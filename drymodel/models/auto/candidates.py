@@ -1,4 +1,4 @@
-"""Which learners a table gets, and how much work each may do. Only the table's size decides."""
+"""Which learners a table gets, and how much work each may do. No clock has a say."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -7,6 +7,7 @@ import numpy as np
 
 from drymodel.models.auto import learners
 from drymodel.models.auto.learners import Learner
+from drymodel.models.kinetic import KineticSpec
 from drymodel.models.mlp import MlpSpec
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling
@@ -15,58 +16,99 @@ from drymodel.models.trees.growing import Recipe
 from drymodel.models.warping import straightening
 
 # A Gaussian process of so many rows takes 800 MB.
-COSTLY_ROWS = 10_000
-CHEAP_ROWS = 100_000
+MOST_ROWS = 10_000
+# Readings of one curve or well say much the same, so a sample of them will do.
+ROWS_PER_UNIT, LEAST_SAMPLE = 40, 1_000
 
 
 @dataclass(frozen=True)
 class Candidate:
     name: str
     learner: Learner
-    most_rows: int = COSTLY_ROWS
+    rows: int  # It learns from a sample of at most so many.
+    repeats: int = 0  # Further runs from new starts, if the first one earns a weight.
+
+
+def sample_size(train: Samples) -> int:
+    """The rows that every candidate learns from and that the blend is chosen on."""
+    units = int(train.units().max()) + 1
+    return min(len(train), MOST_ROWS, max(LEAST_SAMPLE, ROWS_PER_UNIT * units))
 
 
 def candidates(train: Samples) -> list[Candidate]:
-    rows = len(train)
-    line = Candidate("ridge regression", partial(learners.refitted, learners.ridge))
+    rows = sample_size(train)
+    line = Candidate(
+        "ridge regression", partial(learners.refitted, learners.ridge, learners.ridge), 10 * rows
+    )
     if np.ptp(train.y) == 0:
         return [line]
-    process = Candidate("Gaussian process", learners.gaussian_process)
-    shallow, deep, woods = _trees(rows)
-    nets = _networks(train)
-    found = [line, process, shallow, deep, woods, *nets]
-    if warp := straightening(train.y):
+    # Grouped data is fitted again for each left-out group, so each fit gets less work.
+    hurried = train.groups is not None
+    processes, trees = _processes(rows, hurried), _trees(rows)
+    networks = _networks(rows, InputScaling.of(train).width, hurried)
+    found = [line, *processes, *trees, *networks]
+    if warp := straightening(train.y[:rows]):
         found += [
             replace(
                 plain,
                 name=f"{plain.name} on the straightened target",
                 learner=partial(learners.on_warped_target, plain.learner, warp),
             )
-            for plain in (line, process, shallow, *nets[:1])
+            for plain in (line, processes[0], trees[0], *networks)
         ]
+    if train.curves is not None:
+        kinetic = partial(learners.by_spec, KineticSpec())
+        learner = partial(learners.refitted, kinetic, kinetic)
+        found.append(Candidate("kinetic model", learner, len(train)))
+    return found
+
+
+def _processes(rows: int, hurried: bool) -> list[Candidate]:
+    def candidate(name: str, in_folds: int, final: int, *, alike: bool) -> Candidate:
+        """The numbers are the rows in a block of the likelihood; its cost goes as their square."""
+        fitters = [partial(learners.process, block, alike) for block in (in_folds, final)]
+        return Candidate(name, partial(learners.refitted, *fitters), rows)
+
+    blocks = (200, 400) if hurried else (420, 1_100)
+    found = [candidate("Gaussian process", *blocks, alike=False)]
+    if rows < 1_500:
+        found.append(candidate("Gaussian process with one length", 200, 400, alike=True))
     return found
 
 
 def _trees(rows: int) -> list[Candidate]:
-    rounds = min(3 * rows, 1000)
-    shallow = Recipe(3, 2, 1.0, 0.8, 0.7, 2)
-    deep = Recipe(6, 3, 3.0, 0.7, 0.4, 8 if rows < 3000 else 2)
-    woods = Recipe(12, max(2, rows // 400), 1e-3, 0.7, 0.5, 8)
+    rounds, many = min(3 * rows, 1_000), rows > 2_000
+    shallow = Recipe(depth=3, least_leaf=2, shrinkage=1.0, column_share=0.7, stride=2)
+    pruned = Recipe(depth=4, least_leaf=2, shrinkage=1.0, column_share=0.8, least_gain=6.0)
+    deep = Recipe(depth=7, least_leaf=5, shrinkage=3.0, column_share=0.5, stride=2)
+    if not many:
+        deep = Recipe(6, least_leaf=2, shrinkage=2.0, column_share=0.7, stride=8, random_cuts=True)
+    # Larger leaves for more rows bound the size of the saved model.
+    extra = Recipe(
+        12,
+        least_leaf=max(2, rows // 400),
+        shrinkage=1e-3,
+        row_share=1.0,
+        stride=8,
+        random_cuts=True,
+    )
+    boosted = partial(boost, rounds=rounds)
     return [
-        Candidate("shallow boosted trees", partial(boost, recipe=shallow, rate=0.1, rounds=rounds)),
         Candidate(
-            "deep boosted trees", partial(boost, recipe=deep, rate=0.05, rounds=rounds), CHEAP_ROWS
+            "shallow boosted trees", partial(boosted, recipe=shallow, rate=0.1, clip=4), rows
         ),
-        Candidate("random forest", partial(forest, recipe=woods, rounds=min(rows, 80))),
+        Candidate("pruned boosted trees", partial(boosted, recipe=pruned, rate=0.15, clip=4), rows),
+        Candidate("deep boosted trees", partial(boosted, recipe=deep, rate=0.07), 10 * rows),
+        Candidate("extra trees", partial(forest, recipe=extra, rounds=min(rows, 80)), rows),
     ]
 
 
-def _networks(train: Samples) -> list[Candidate]:
-    rows, width = len(train), InputScaling.of(train).width
-    if rows < 50 or width > 100:
+def _networks(rows: int, columns: int, hurried: bool) -> list[Candidate]:
+    if rows < 50 or columns > 100:
         return []
-    weights = min(rows // 2, int(8 * min(rows, COSTLY_ROWS) ** 0.5), 500)
-    neurons = max(2, int(((width + 2) ** 2 + 4 * weights) ** 0.5 - width - 2) // 2)
-    spec = MlpSpec(neurons=(neurons, neurons), trainer="br", epochs=150)
-    fitter = partial(learners.by_spec, spec)
-    return [Candidate("neural networks", partial(learners.averaged, fitter, 2))]
+    weights = min(rows // 2, int(8 * rows**0.5), 80 if hurried else 600)
+    # Two layers of n neurons have about n² + (columns + 2) n weights.
+    neurons = max(2, int(((columns + 2) ** 2 + 4 * weights) ** 0.5 - columns - 2) // 2)
+    spec = MlpSpec(neurons=(neurons, neurons), trainer="br", epochs=60 if hurried else 200)
+    learner = partial(learners.averaged, partial(learners.by_spec, spec))
+    return [Candidate("neural networks", learner, rows, repeats=1 if hurried else 3)]

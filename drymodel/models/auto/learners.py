@@ -1,6 +1,9 @@
-"""Each learner gives a model, and a prediction for every row made without that row's fold."""
+"""A learner gives a model, and predictions for rows that were left out of fits like it.
 
-from collections.abc import Callable
+Each row has a fold, or -1 if it is never left out. Predictions are for the rows that have one.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +15,7 @@ from drymodel.models.base import Context, Spec
 from drymodel.models.blend import Blend
 from drymodel.models.fitted import Fitted
 from drymodel.models.gaussian_process.ridge import fit_ridge
-from drymodel.models.gaussian_process.training import Posterior
+from drymodel.models.gaussian_process.training import fit_process
 from drymodel.models.samples import Samples
 from drymodel.models.warping import Warped
 
@@ -20,35 +23,37 @@ Learnt = tuple[Fitted, Array]
 Learner = Callable[[Samples, Indices, Context], Learnt]
 Fitter = Callable[[Samples, Context], Fitted]
 
-# With fewer rows, a kernel learnt from them all would flatter the left-out error.
-ROWS_TO_SHARE_A_KERNEL = 400
 
-
-def _fit_each_fold(
+def _cross_validate(
     fitter: Fitter, train: Samples, folds: Indices, context: Context
 ) -> tuple[list[Fitted], Array]:
-    """A model without each fold and, last, one with every row."""
-    numbers = range(folds.max() + 2)
+    numbers = range(folds.max() + 1)
     models = run_jobs([partial(fitter, train.take(folds != n), context.child(n)) for n in numbers])
     left_out = np.empty(len(train))
-    for fold, model in enumerate(models[:-1]):
+    for fold, model in enumerate(models):
         left_out[folds == fold] = model.predict(train.x[folds == fold])
-    return models, left_out
+    return models, left_out[folds >= 0]
 
 
-def refitted(fitter: Fitter, train: Samples, folds: Indices, context: Context) -> Learnt:
-    models, left_out = _fit_each_fold(fitter, train, folds, context)
-    return models[-1], left_out
-
-
-def averaged(
-    fitter: Fitter, repeats: int, train: Samples, folds: Indices, context: Context
+def refitted(
+    in_folds: Fitter, final: Fitter, train: Samples, folds: Indices, context: Context
 ) -> Learnt:
-    """For models that depend on their start: all those fitted on the way are kept."""
-    runs = [_fit_each_fold(fitter, train, folds, context.child(n)) for n in range(repeats)]
-    members = tuple(model for models, _ in runs for model in models)
-    blend = Blend(members=members, weights=np.ones(len(members)) / len(members))
-    return blend, np.mean([left_out for _, left_out in runs], axis=0)
+    return final(train, context), _cross_validate(in_folds, train, folds, context)[1]
+
+
+def averaged(fitter: Fitter, train: Samples, folds: Indices, context: Context) -> Learnt:
+    """For models that depend on their start: those fitted for the folds join the final one."""
+    models, left_out = _cross_validate(fitter, train, folds, context)
+    return _mean_of([*models, fitter(train, context)]), left_out
+
+
+def pooled(repeats: Sequence[Learnt]) -> Learnt:
+    models, left_out = zip(*repeats, strict=True)
+    return _mean_of(models), np.mean(left_out, axis=0)
+
+
+def _mean_of(models: Sequence[Fitted]) -> Blend:
+    return Blend(members=tuple(models), weights=np.ones(len(models)) / len(models))
 
 
 def by_spec(spec: Spec, train: Samples, context: Context) -> Fitted:
@@ -59,15 +64,8 @@ def ridge(train: Samples, context: Context) -> Fitted:
     return fit_ridge(train)
 
 
-def _process(train: Samples, context: Context) -> Fitted:
-    return Posterior(train, context.rng()).model()
-
-
-def gaussian_process(train: Samples, folds: Indices, context: Context) -> Learnt:
-    if len(train) < ROWS_TO_SHARE_A_KERNEL:
-        return refitted(_process, train, folds, context)
-    posterior = Posterior(train, context.rng())
-    return posterior.model(), posterior.left_out(folds)
+def process(block_rows: int, alike: bool, train: Samples, context: Context) -> Fitted:
+    return fit_process(train, context.rng(), block_rows=block_rows, alike=alike)
 
 
 def on_warped_target(
@@ -78,7 +76,7 @@ def on_warped_target(
     inner, left_out = learner(replace(train, y=z), folds, context)
     margin = float(np.ptp(z)) / 4
     # Undoing the warp gives a median; for normal errors this factor makes it the mean.
-    scale *= float(np.exp(min(np.mean((left_out - z) ** 2), 1.0) / 2))
+    scale *= float(np.exp(min(np.mean((left_out - z[folds >= 0]) ** 2), 1.0) / 2))
     model = Warped(
         inner=inner, centre=centre, scale=scale, low=z.min() - margin, high=z.max() + margin
     )

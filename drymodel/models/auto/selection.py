@@ -1,48 +1,109 @@
 """Cross-validate every candidate on the same folds, and blend those that help."""
 
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from drymodel.arrays import Array, Indices
+from drymodel.errors import InputError
 from drymodel.jobs import run_jobs
-from drymodel.models.auto.candidates import COSTLY_ROWS, Candidate, candidates
+from drymodel.models.auto.candidates import Candidate, candidates, sample_size
+from drymodel.models.auto.learners import Learnt, pooled
 from drymodel.models.base import Context, Fit, Row
 from drymodel.models.blend import Blend, convex_weights
 from drymodel.models.samples import Samples, bundle
 
 FOLDS = 5
+# So many left-out units settle the weights; a larger table leaves out only some of its folds.
+ENOUGH_UNITS = 3_000
 RESAMPLES = 40
 LEAST_WEIGHT = 0.04
+# A candidate with so many times the least error is more a risk than a help.
+FAR_BEHIND = 3.0
 
 
 def select(train: Samples, context: Context) -> Fit:
-    rng = context.rng()
-    # Shuffled, so that a learner that cannot take every row takes a fair sample: the first ones.
-    train = train.take(rng.permutation(len(train)))
-    units = train.units()
-    folds = bundle(units, FOLDS, rng)
-    tried = candidates(train)
-    jobs = []
-    for candidate in tried:
-        rows = np.arange(min(len(train), candidate.most_rows))
-        named = context.child(candidate.name)
-        jobs.append(partial(candidate.learner, train.take(rows), folds[rows], named))
-    models, left_out = zip(*run_jobs(jobs), strict=True)
+    contest = _Contest(train, context)
+    results = contest.first_runs()
+    weights = contest.weigh(results)
+    promising = [entry for entry in results if entry.repeats and weights[entry]]
+    if promising:
+        results |= {entry: contest.repeat(entry, results[entry]) for entry in promising}
+        weights = contest.weigh(results)
 
-    observed = train.y[:COSTLY_ROWS]
-    predictions = np.column_stack([column[:COSTLY_ROWS] for column in left_out])
-    weights = steady_weights(predictions, observed, units[:COSTLY_ROWS], rng)
-    used = np.flatnonzero(weights)
-    model = Blend(members=tuple(models[number] for number in used), weights=weights[used])
-    errors = np.sqrt(np.mean((predictions - observed[:, None]) ** 2, axis=0))
+    chosen = sorted(filter(weights.get, weights), key=lambda entry: -weights[entry])
+    model = Blend(
+        members=tuple(results[entry][0] for entry in chosen),
+        weights=np.array([weights[entry] for entry in chosen]),
+    )
+    errors = {entry: contest.error(result) for entry, result in results.items()}
     table: list[Row] = [
-        {"candidate": tried[n].name, "inner_rmse": float(errors[n]), "weight": float(weights[n])}
-        for n in np.argsort(errors, kind="stable")
+        {"candidate": entry.name, "inner_rmse": errors[entry], "weight": weights[entry]}
+        for entry in sorted(errors, key=errors.__getitem__)
     ]
-    left = "rows" if units.max() + 1 == len(units) else "whole groups"
-    return Fit(model, facts=_facts(tried, weights, folds.max() + 1, left), tables={"auto": table})
+    shares = ", ".join(f"{entry.name} ({weights[entry]:.0%})" for entry in chosen)
+    what = f"a weighted blend of {shares}" if len(chosen) > 1 else f"the {chosen[0].name}"
+    method = f"{what}, chosen from {len(table)} candidates by {contest.in_words()}"
+    return Fit(model, facts={"chosen": shares, "method": method}, tables={"auto": table})
+
+
+class _Contest:
+    """The rows and folds on which all candidates are judged."""
+
+    def __init__(self, train: Samples, context: Context) -> None:
+        self._context = context
+        rng = context.rng()
+        # Shuffled, so that the first rows are a fair sample.
+        self._train = train = train.take(rng.permutation(len(train)))
+        self._sample = sample = sample_size(train)
+        units = train.units()
+        if not np.ptp(units[:sample]):
+            units = np.arange(len(train))
+        self._by_rows = units.max() + 1 == len(train)
+        folds = bundle(units, FOLDS, rng)
+        wanted = max(2, -(-FOLDS * ENOUGH_UNITS // (units.max() + 1)))
+        self._folds = np.where(folds < wanted, folds, -1)
+        judged = np.flatnonzero(self._folds[:sample] >= 0)
+        self._observed = train.y[judged]
+        self._units = np.unique(units[judged], return_inverse=True)[1]
+
+    def _run(self, entry: Candidate, repeat: int) -> Learnt | None:
+        rows = np.arange(min(len(self._train), entry.rows))
+        context = self._context.child(entry.name).child(repeat)
+        try:
+            model, left_out = entry.learner(self._train.take(rows), self._folds[rows], context)
+        except InputError:
+            # A model type that refuses these rows, or a fold of them, just does not compete.
+            return None
+        return (model, left_out[: len(self._observed)]) if np.isfinite(left_out).all() else None
+
+    def first_runs(self) -> dict[Candidate, Learnt]:
+        entries = candidates(self._train)
+        results = run_jobs([partial(self._run, entry, 0) for entry in entries])
+        return {entry: result for entry, result in zip(entries, results, strict=True) if result}
+
+    def repeat(self, entry: Candidate, first: Learnt) -> Learnt:
+        more = run_jobs([partial(self._run, entry, n + 1) for n in range(entry.repeats)])
+        return pooled([first, *filter(None, more)])
+
+    def weigh(self, results: dict[Candidate, Learnt]) -> dict[Candidate, float]:
+        predictions = np.column_stack([left_out for _, left_out in results.values()])
+        rng = self._context.child("weights").rng()
+        weights = steady_weights(predictions, self._observed, self._units, rng)
+        return dict(zip(results, weights.tolist(), strict=True))
+
+    def error(self, result: Learnt) -> float:
+        return float(np.sqrt(np.mean((result[1] - self._observed) ** 2)))
+
+    def in_words(self) -> str:
+        whole = "groups" if self._train.curves is None else "drying conditions or curves"
+        left = "rows" if self._by_rows else f"whole {whole}"
+        words = (
+            f"cross-validation within the training data ({self._folds.max() + 1} folds of {left}"
+        )
+        if self._sample < len(self._train):
+            words += f", on a random sample of {self._sample:,} rows"
+        return words + ")"
 
 
 def steady_weights(
@@ -52,22 +113,11 @@ def steady_weights(
 
     Where the rows cannot tell candidates apart they share the weight, and no lucky one takes all.
     """
-    if not np.ptp(observed):
-        return np.eye(predictions.shape[1])[0]
-    total = np.zeros(predictions.shape[1])
+    errors = np.linalg.norm(predictions - observed[:, None], axis=0)
+    near = errors <= FAR_BEHIND * errors.min()
+    total = np.zeros(len(errors))
     for _ in range(RESAMPLES):
         root = np.sqrt(rng.exponential(size=units.max() + 1))[units]
-        total += convex_weights(predictions * root[:, None], observed * root)
+        total[near] += convex_weights(predictions[:, near] * root[:, None], observed * root)
     total[total < LEAST_WEIGHT * RESAMPLES] = 0.0
     return total / float(total.sum())
-
-
-def _facts(tried: Sequence[Candidate], weights: Array, folds: int, left: str) -> Row:
-    ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)]
-    chosen = ", ".join(f"{tried[n].name} ({weights[n]:.0%})" for n in ranked)
-    what = f"a weighted blend of {chosen}" if len(ranked) > 1 else tried[ranked[0]].name
-    return {
-        "chosen": chosen,
-        "method": f"{what}, chosen from {len(tried)} candidates by {folds}-fold cross-validation "
-        f"that left out {left} of the training data",
-    }

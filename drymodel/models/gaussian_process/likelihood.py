@@ -28,11 +28,17 @@ class Settings(NamedTuple):
     stretch: Array  # (columns,): an input is warped to asinh(stretch * (value - shift))
     shift: Array  # (columns,)
     line: Array  # (columns,)
-    curve: Array  # (columns,)
+    curve: Array  # (curved columns,)
     gains: Array  # (kernels, columns): inverse lengths
     size: Array  # (kernels,)
     group: Array  # (1,)
     noise: Array  # (1,)
+
+    @classmethod
+    def zeros(cls, columns: int, curved: int) -> Self:
+        kernels = len(SHAPES)
+        shapes = [columns, columns, columns, curved, (kernels, columns), kernels, 1, 1]
+        return cls._make(map(np.zeros, shapes))  # type: ignore[arg-type]
 
     def flat(self) -> Array:
         return np.concatenate([part.ravel() for part in self])
@@ -50,10 +56,11 @@ class Rows:
     inputs: Array  # (rows, columns), before the warp
     y: Array  # With mean 0 and variance 1.
     groups: Indices | None
-    noisiness: Array  # Each row's noise variance, as a multiple of the usual one.
+    curved: Indices  # The columns with enough values to have a curve of their own.
+    doubt: Array  # Variance added to the noise of a row that looks like an outlier.
 
     def noise_variance(self, settings: Settings, rows: Indices) -> Array:
-        variance: Array = settings.noise**2 * self.noisiness[rows] + LEAST_NOISE
+        variance: Array = settings.noise**2 + self.doubt[rows] + LEAST_NOISE
         return variance
 
 
@@ -98,53 +105,61 @@ def misfit(settings: Settings, data: Rows, blocks: Sequence[Indices]) -> tuple[f
     by_point = np.zeros_like(warp.points)
     total = 0.0
     for rows in blocks:
-        value, by_point[rows] = _block_misfit(settings, data, rows, warp.points[rows], by)
-        total += value
+        block = Block(settings, data, rows, warp.points[rows])
+        by_point[rows] = _add_gradient(block, settings, data, warp.points[rows], by)
+        total += block.misfit
     by.stretch[:], by.shift[:] = warp.pull_back(by_point)
     return total, gradient
 
 
-def _block_misfit(
-    settings: Settings, data: Rows, rows: Indices, points: Array, by: Settings
-) -> tuple[float, Array]:
-    """One block's misfit and its gradient by the points; the other gradients are added to `by`."""
+class Block:
+    """Some rows' covariance, inverted. LinAlgError if rounding has left it without an inverse."""
+
+    def __init__(self, settings: Settings, data: Rows, rows: Indices, points: Array) -> None:
+        self.heights, self.slopes = bumps(points[:, data.curved])
+        self.design = features(points, self.heights, settings)
+        # LAPACK uses the lower triangle in column order; a symmetric matrix's .T is in that order.
+        covariance = blas.dsyrk(1.0, self.design.T, trans=1, lower=1)
+        self.scaled = points * settings.gains[:, None, :]
+        self.kernels = [kernel(shape, z, z) for shape, z in zip(SHAPES, self.scaled, strict=True)]
+        for size, (values, _) in zip(settings.size, self.kernels, strict=True):
+            blas.daxpy(values.ravel(), covariance.T.ravel(), a=size**2)
+        if data.groups is not None:
+            self.together = data.groups[rows, None] == data.groups[rows]
+            np.add(covariance.T, settings.group**2, out=covariance.T, where=self.together)
+        covariance.T.flat[:: len(rows) + 1] += data.noise_variance(settings, rows)
+
+        factor, failed = lapack.dpotrf(covariance, lower=1, overwrite_a=1)
+        if failed:
+            raise np.linalg.LinAlgError
+        self.alpha: Array = lapack.dpotrs(factor, data.y[rows], lower=1)[0]
+        self.misfit = float(0.5 * data.y[rows] @ self.alpha + np.log(factor.diagonal()).sum())
+        self.inverse: Array = lapack.dpotri(factor, lower=1, overwrite_c=1)[0]
+
+
+def _add_gradient(
+    block: Block, settings: Settings, data: Rows, points: Array, by: Settings
+) -> Array:
+    """Add to the gradients in `by`, and return the one by the points. Uses up the block."""
     count, columns = points.shape
-    y = data.y[rows]
-    heights, slopes = bumps(points)
-    design = features(points, heights, settings)
-    # LAPACK works on the lower triangle in column order; a symmetric matrix's .T is in that order.
-    covariance = blas.dsyrk(1.0, design.T, trans=1, lower=1)
-    scaled = points * settings.gains[:, None, :]
-    kernels = [kernel(shape, z, z) for shape, z in zip(SHAPES, scaled, strict=True)]
-    for size, (values, _) in zip(settings.size, kernels, strict=True):
-        blas.daxpy(values.ravel(), covariance.T.ravel(), a=size**2)
-    if data.groups is not None:
-        together = data.groups[rows, None] == data.groups[rows]
-        np.add(covariance.T, settings.group**2, out=covariance.T, where=together)
-    covariance.T.flat[:: count + 1] += data.noise_variance(settings, rows)
-
-    factor, failed = lapack.dpotrf(covariance, lower=1, overwrite_a=1)
-    if failed:
-        return 1e3 * count, np.zeros_like(points)
-    alpha = lapack.dpotrs(factor, y, lower=1)[0]
-    value = 0.5 * y @ alpha + np.log(factor.diagonal()).sum()
-
     # d misfit = sum(W * dK) / 2, with W = inverse(K) - alpha alpha'.
-    inverse = lapack.dpotri(factor, lower=1, overwrite_c=1)[0]
-    w = blas.dsyr(-1.0, alpha, a=inverse, lower=1, overwrite_a=1)
+    w = blas.dsyr(-1.0, block.alpha, a=block.inverse, lower=1, overwrite_a=1)
     trace = w.trace()
-    by.noise[:] += settings.noise * (w.diagonal() @ data.noisiness[rows])
+    by.noise[:] += settings.noise * trace
     if data.groups is not None:
-        by.group[:] += settings.group * (2 * w.T.sum(where=together) - trace)
+        by.group[:] += settings.group * (2 * w.T.sum(where=block.together) - trace)
 
-    by_design = blas.dsymm(1.0, w, design, lower=1)
+    by_design = blas.dsymm(1.0, w, block.design, lower=1)
     by_line = by_design[:, 1 : 1 + columns]
-    by_curve = by_design[:, 1 + columns :].reshape(heights.shape)
+    by_curve = by_design[:, 1 + columns :].reshape(block.heights.shape)
     by.line[:] += np.einsum("ij,ij->j", by_line, points)
-    by.curve[:] += np.einsum("ijk,ijk->j", by_curve, heights)
-    by_point = by_line * settings.line + np.einsum("ijk,ijk->ij", by_curve, slopes) * settings.curve
+    by.curve[:] += np.einsum("ijk,ijk->j", by_curve, block.heights)
+    by_point: Array = by_line * settings.line
+    by_point[:, data.curved] += np.einsum("ijk,ijk->ij", by_curve, block.slopes) * settings.curve
 
-    for number, (z, (values, steepness)) in enumerate(zip(scaled, kernels, strict=True)):
+    for number, (z, (values, steepness)) in enumerate(
+        zip(block.scaled, block.kernels, strict=True)
+    ):
         size = settings.size[number]
         by.size[number] += size * (2 * np.vdot(w.T, values) - trace)
         steepness *= w.T
@@ -152,4 +167,4 @@ def _block_misfit(
         by_z = pulls[:, :-1] - pulls[:, -1:] * z
         by.gains[number] += np.einsum("ij,ij->j", by_z, points)
         by_point += by_z * settings.gains[number]
-    return float(value), by_point
+    return by_point

@@ -1,129 +1,135 @@
-"""Fit a Gaussian process, with its predictions for left-out folds."""
+"""Fit a Gaussian process: learn its settings, solve for its weights, and fold in the scaling."""
+
+from collections.abc import Iterator
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from drymodel.arrays import Array, Indices
-from drymodel.models.gaussian_process import likelihood
-from drymodel.models.gaussian_process.likelihood import SHAPES, Rows, Settings, Warp
+from drymodel.models.gaussian_process.likelihood import (
+    BUMP_CENTRES,
+    BUMP_GAIN,
+    SHAPES,
+    Rows,
+    Settings,
+    Warp,
+    bumps,
+    features,
+)
 from drymodel.models.gaussian_process.model import GaussianProcess, KernelTerm, kernel
-from drymodel.models.gaussian_process.tuning import learn_settings
+from drymodel.models.gaussian_process.tuning import Prior, learn_settings
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import NUMERIC, InputScaling
 from drymodel.models.useful_columns import useful_columns
 from drymodel.models.warping import gentle_warp
 
+MOST_COLUMNS = 80
 # Decimals of the saved centres: half the file, and far finer than any measurement.
 _DECIMALS = 7
 # A part smaller than this share of the noise is left out of the model.
 _NEGLIGIBLE = 0.02
+_STRIP_ROWS = 64
 
 
-class Posterior:
-    """The process given the training rows. It holds a rows × rows matrix."""
+def fit_process(
+    train: Samples, rng: np.random.Generator, *, block_rows: int, alike: bool = False
+) -> GaussianProcess:
+    """Settings come from blocks of up to `block_rows`; the weights from all the rows together."""
+    mean, spread = float(train.y.mean()), float(train.y.std()) or 1.0
+    scaling, units = _starting_warps(train), train.units()
+    inputs = scaling.apply(train.x)
+    # A drying condition is told by its inputs; an offset of its own would hide their effect.
+    grouped = units.max() + 1 < len(train) and train.curves is None
+    data = Rows(
+        inputs,
+        (train.y - mean) / spread,
+        groups=units if grouped else None,
+        curved=np.flatnonzero([len(np.unique(values)) > 2 for values in inputs.T]),
+        doubt=np.zeros(len(train)),
+    )
+    prior = Prior(scaling.source, data.curved, alike=alike)
+    settings, data = learn_settings(data, prior, block_rows, rng)
+    settings = _pruned(settings)
 
-    def __init__(self, train: Samples, rng: np.random.Generator) -> None:
-        self._y = train.y
-        self._mean, self._spread = float(train.y.mean()), float(train.y.std()) or 1.0
-        self._scaling = _starting_warps(train)
-        units = train.units()
-        data = Rows(
-            self._scaling.apply(train.x),
-            (train.y - self._mean) / self._spread,
-            groups=units if units.max() + 1 < len(train) and train.curves is None else None,
-            noisiness=np.ones(len(train)),
-        )
-        self._settings = settings = _pruned(learn_settings(data, rng))
-        self._warp = warp = Warp(data.inputs, settings)
-        self._design = likelihood.features(warp.points, likelihood.bumps(warp.points)[0], settings)
-        self._centres = (warp.points * settings.gains[:, None, :]).round(_DECIMALS)
-        self._factor = self._factorise(data)
-        self._alpha = lapack.dpotrs(self._factor, data.y, lower=1)[0]
-
-    def _factorise(self, data: Rows) -> Array:
-        count, settings = len(data.y), self._settings
-        covariance = np.zeros((count, count))
-        noise = data.noise_variance(settings, np.arange(count))
-        while True:
-            # Only the upper triangle, in strips, so that nothing else of this size is made.
-            for start in range(0, count, 64):
-                rows, onward = slice(start, start + 64), slice(start, None)
-                strip = self._design[rows] @ self._design[onward].T
-                for shape, size, z in zip(SHAPES, settings.size, self._centres, strict=True):
-                    strip += size**2 * kernel(shape, z[rows], z[onward])[0]
-                if data.groups is not None:
-                    strip += settings.group**2 * (data.groups[rows, None] == data.groups[onward])
-                covariance[rows, onward] = strip
-            covariance.flat[:: count + 1] += noise
-            factor: Array
-            factor, failed = lapack.dpotrf(covariance.T, lower=1, overwrite_a=1)
-            if not failed:
-                return factor
-            noise = noise * 10
-
-    def left_out(self, folds: Indices) -> Array:
-        """Each fold as predicted from the others with the same settings. Uses up the matrix."""
-        root = lapack.dtrtri(self._factor, lower=1, overwrite_c=1)[0]
-        del self._factor
-        errors = np.empty(len(folds))
-        for fold in np.unique(folds):
-            rows = np.flatnonzero(folds == fold)
-            precision = blas.dsyrk(1.0, root[:, rows], trans=1, lower=1)
-            errors[rows] = lapack.dposv(precision, self._alpha[rows], lower=1, overwrite_a=1)[1]
-        return self._y - self._spread * errors
-
-    def model(self) -> GaussianProcess:
-        """Fold the warps' ranges and the target's scale into the saved numbers."""
-        settings, warp, start = self._settings, self._warp, self._scaling
-        alpha = self._alpha * self._spread
-        width = start.width
-        weights = alpha @ self._design
-        slopes = weights[1 : 1 + width] * settings.line / warp.half_range
-        heights = weights[1 + width :].reshape(width, -1) * settings.curve[:, None]
-        terms = []
-        for shape, size, gains, centres in zip(
-            SHAPES, settings.size, settings.gains / warp.half_range, self._centres, strict=True
-        ):
-            used = np.flatnonzero(gains)
-            if size:
-                # Rows that this kernel cannot tell apart share one centre.
-                distinct, which = np.unique(centres[:, used], axis=0, return_inverse=True)
-                shift = (gains * warp.middle)[used]
-                terms.append(
-                    KernelTerm(
-                        shape=shape,
-                        columns=used,
-                        gains=gains[used],
-                        centres=(distinct + shift.round(_DECIMALS)).round(_DECIMALS),
-                        coefficients=np.bincount(which.ravel(), alpha) * size**2,
-                    )
-                )
-        for column in np.flatnonzero(settings.curve):
-            gain = likelihood.BUMP_GAIN / warp.half_range[column]
-            terms.append(
-                KernelTerm(
-                    shape="gaussian",
-                    columns=np.array([column]),
-                    gains=np.array([gain]),
-                    centres=likelihood.BUMP_CENTRES[:, None] + gain * warp.middle[column],
-                    coefficients=heights[column],
-                )
-            )
-        return GaussianProcess(
-            scaling=InputScaling(
-                source=start.source,
-                level=start.level,
-                centre=start.centre + settings.shift / np.where(start.gain, start.gain, 1.0),
-                gain=start.gain * settings.stretch,
+    warp = Warp(inputs, settings)
+    design = features(warp.points, bumps(warp.points[:, data.curved])[0], settings)
+    gains = settings.gains / warp.half_range
+    centres = (settings.gains[:, None] * (warp.points + warp.middle / warp.half_range)).round(
+        _DECIMALS
+    )
+    alpha = spread * _solve(data, settings, design, centres)
+    constant, lines, curves = np.split(alpha @ design, [1, 1 + scaling.width])
+    slopes = lines * settings.line / warp.half_range
+    return GaussianProcess(
+        scaling=InputScaling(
+            source=scaling.source,
+            level=scaling.level,
+            centre=scaling.centre + settings.shift / np.where(scaling.gain, scaling.gain, 1.0),
+            gain=scaling.gain * settings.stretch,
+        ),
+        constant=mean + constant[0] - slopes @ warp.middle,
+        slopes=slopes,
+        terms=(
+            *_kernel_terms(gains, centres, np.outer(settings.size**2, alpha)),
+            *_curve_terms(
+                warp, data.curved, curves.reshape(-1, len(BUMP_CENTRES)) * settings.curve[:, None]
             ),
-            constant=self._mean + weights[0] - slopes @ warp.middle,
-            slopes=slopes,
-            terms=tuple(terms),
-        )
+        ),
+    )
+
+
+def _solve(data: Rows, settings: Settings, design: Array, centres: Array) -> Array:
+    """inverse(K) y, with one matrix of rows × rows and nothing else of that size."""
+    count = len(data.y)
+    covariance = np.zeros((count, count))
+    noise = data.noise_variance(settings, np.arange(count))
+    while True:
+        for start in range(0, count, _STRIP_ROWS):
+            rows, onward = slice(start, start + _STRIP_ROWS), slice(start, None)
+            strip = design[rows] @ design[onward].T
+            for shape, size, z in zip(SHAPES, settings.size, centres, strict=True):
+                strip += size**2 * kernel(shape, z[rows], z[onward])[0]
+            if data.groups is not None:
+                strip += settings.group**2 * (data.groups[rows, None] == data.groups[onward])
+            covariance[rows, onward] = strip
+        covariance.flat[:: count + 1] += noise
+        alpha: Array
+        _, alpha, failed = lapack.dposv(covariance.T, data.y, lower=1, overwrite_a=1)
+        if not failed:
+            return alpha
+        noise = noise * 10
+
+
+def _kernel_terms(gains: Array, centres: Array, coefficients: Array) -> Iterator[KernelTerm]:
+    for number, shape in enumerate(SHAPES):
+        used = np.flatnonzero(gains[number])
+        if len(used):
+            # Rows that this kernel cannot tell apart share one centre.
+            distinct, which = np.unique(centres[number][:, used], axis=0, return_inverse=True)
+            yield KernelTerm(
+                shape=shape,
+                columns=used,
+                gains=gains[number, used],
+                centres=distinct,
+                coefficients=np.bincount(which.ravel(), coefficients[number]),
+            )
+
+
+def _curve_terms(warp: Warp, columns: Indices, heights: Array) -> Iterator[KernelTerm]:
+    for column, coefficients in zip(columns, heights, strict=True):
+        if coefficients.any():
+            gain = BUMP_GAIN / warp.half_range[column]
+            yield KernelTerm(
+                shape="gaussian",
+                columns=np.array([column]),
+                gains=np.array([gain]),
+                centres=BUMP_CENTRES[:, None] + gain * warp.middle[column],
+                coefficients=coefficients,
+            )
 
 
 def _starting_warps(train: Samples) -> InputScaling:
-    plain = useful_columns(train)
+    plain = useful_columns(train, MOST_COLUMNS)
     centre, gain = plain.centre.copy(), plain.gain.copy()
     for column in np.flatnonzero((plain.level == NUMERIC) & (plain.gain != 0)):
         centre[column], scale = gentle_warp(train.x[:, plain.source[column]])

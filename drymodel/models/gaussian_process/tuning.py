@@ -1,63 +1,73 @@
 """Learn the kernel's settings: the peak of their posterior, in a fixed number of steps."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from scipy.optimize import minimize
 
 from drymodel.arrays import Array, Indices
-from drymodel.models.gaussian_process.likelihood import Rows, Settings, Warp, misfit
+from drymodel.models.gaussian_process.likelihood import Block, Rows, Settings, Warp, misfit
 
-ROUGH_BLOCK = 250
-FINE_BLOCK = 1_100
-ROUGH_STEPS = 60
+ROUGH_BLOCK, ROUGH_BLOCKS, ROUGH_STEPS = 250, 6, 30
 FINE_STEPS = 45
+# Standard deviations from what the other rows predict, past which a row is doubted.
+OUTLYING = 3.0
 
 
 class Prior:
     """A setting is unit * sinh(t), with t normal about 0.
 
     Small settings can so reach zero, which switches an input off, and large ones move by ratios.
-    The stretch, which must stay positive, is exp(t).
+    The stretch, which must stay positive, is exp(t). Columns with one owner, such as the levels of
+    a text input, share their t; with `alike`, all columns do.
     """
 
-    def __init__(self, columns: int) -> None:
-        each, share = np.ones(columns), columns**-0.5
-        #        start, unit, spread of t, largest t
-        parts = Settings(
-            stretch=np.multiply.outer(each, [1.0, 1.0, 1.0, 4.0]),
-            shift=np.multiply.outer(each, [0.0, 1.0, 0.7, 3.0]),
-            line=np.multiply.outer(each, [0.5 * share, 0.3 * share, 1.5, 6.0]),
-            curve=np.multiply.outer(each, [0.1 * share, 0.05 * share, 1.5, 6.0]),
-            gains=np.array(
-                [
-                    np.multiply.outer(each, [1.5 * share, 0.3 * share, 1.5, 7.0]),
-                    np.multiply.outer(each, [4.0 * share, 0.6 * share, 2.0, 9.0]),
-                ]
-            ),
-            size=np.array([[0.8, 0.2, 2.0, 5.5], [0.3, 0.03, 2.5, 6.5]]),
-            group=np.array([[0.2, 0.05, 3.0, 4.0]]),
-            noise=np.array([[0.3, 0.001, 10.0, 8.0]]),
-        )
-        start, self._unit, self._spread, self._largest = parts.flat().reshape(-1, 4).T
-        self._layout = Settings._make(part[..., 0] for part in parts)
-        self._stretches = slice(columns)
-        self.start: Array = np.arcsinh(start / self._unit)
-        self.start[self._stretches] = 0.0
+    def __init__(self, owners: Indices, curved: Indices, *, alike: bool) -> None:
+        share = len(np.unique(owners)) ** -0.5
+        if alike:
+            owners = np.zeros_like(owners)
+        alone = np.zeros(1, np.intp)
+        # In the order of Settings: who shares; the start and unit; t's spread and largest value.
+        parts = [
+            (owners, 1.0, 1.0, 0.6, 4.0),
+            (owners, 0.0, 1.0, 0.45, 3.0),
+            (owners, 0.5 * share, 0.3 * share, 1.5, 6.0),
+            (owners[curved], 0.1 * share, 0.05 * share, 1.5, 6.0),
+            (owners, 1.5 * share, 0.3 * share, 1.5, 7.0),
+            (owners, 2.0 * share, 0.6 * share, 2.0, 9.0),
+            (alone, 0.8, 0.2, 2.0, 5.5),
+            (alone, 0.3, 0.03, 2.5, 6.5),
+            (alone, 0.2, 0.05, 3.0, 4.0),
+            (alone, 0.3, 0.001, 10.0, 8.0),
+        ]
+        table: list[Sequence[float]] = []
+        which = []
+        for sharing, *numbers in parts:
+            distinct, positions = np.unique(sharing, return_inverse=True)
+            which.append(len(table) + positions)
+            table += [numbers] * len(distinct)
+        self._which = np.concatenate(which)
+        start, self._unit, self._spread, self._largest = np.array(table).T
+        self._layout = Settings.zeros(len(owners), len(curved))
+        self._is_stretch = np.arange(len(table)) <= which[0].max()
+        self.start: Array = np.where(self._is_stretch, 0.0, np.arcsinh(start / self._unit))
 
     def settings(self, t: Array) -> Settings:
-        flat = self._unit * np.sinh(t)
-        flat[self._stretches] = np.exp(t[self._stretches])
-        return self._layout.like(flat)
+        values = np.where(self._is_stretch, np.exp(t), self._unit * np.sinh(t))
+        return self._layout.like(values[self._which])
 
     def climb(self, start: Array, data: Rows, blocks: Sequence[Indices], steps: int) -> Array:
         def objective(t: Array) -> tuple[float, Array]:
-            settings = self.settings(t)
-            value, gradient = misfit(settings, data, blocks)
-            by_t = self._unit * np.cosh(t)
-            by_t[self._stretches] = settings.stretch
+            try:
+                value, gradient = misfit(self.settings(t), data, blocks)
+            except np.linalg.LinAlgError:
+                return 100.0, np.zeros_like(t)
+            by_t = np.bincount(self._which, gradient)
+            by_t *= np.where(self._is_stretch, np.exp(t), self._unit * np.cosh(t))
             pull = t / self._spread**2
-            return (value + 0.5 * t @ pull) / scale, (gradient * by_t + pull) / scale
+            return (value + 0.5 * t @ pull) / scale, (by_t + pull) / scale
 
         # With bounds the first step is the gradient itself, which must be of a modest length.
         scale = sum(map(len, blocks)) / 4
@@ -69,29 +79,45 @@ class Prior:
         return found
 
 
-def learn_settings(data: Rows, rng: np.random.Generator) -> Settings:
+def learn_settings(
+    data: Rows, prior: Prior, block_rows: int, rng: np.random.Generator
+) -> tuple[Settings, Rows]:
     """First on small random blocks, which are cheap; then on large blocks of neighbours."""
-    count, columns = data.inputs.shape
-    prior = Prior(columns)
+    count = len(data.y)
     shuffled = rng.permutation(count)
-    if count <= 1.5 * ROUGH_BLOCK:
-        return prior.settings(prior.climb(prior.start, data, [shuffled], ROUGH_STEPS + 20))
-    blocks = np.array_split(shuffled, -(-count // ROUGH_BLOCK))[:8]
-    rough = prior.climb(prior.start, data, blocks, ROUGH_STEPS // 2)
-    # Halfway back to the start: a part switched off for few rows may be of use with many.
-    rough = np.where(np.abs(rough) < prior.start / 2, prior.start / 2, rough)
-    settings = prior.settings(rough)
+    blocks = np.array_split(shuffled, max(round(count / ROUGH_BLOCK), 1))[:ROUGH_BLOCKS]
+    t = prior.climb(prior.start, data, blocks, ROUGH_STEPS)
+    if len(blocks) > 1:
+        # Halfway back to the start: a part switched off for few rows may be of use with many.
+        t = np.where(np.abs(t) < prior.start / 2, prior.start / 2, t)
+    settings = prior.settings(t)
     reach = np.linalg.norm(settings.gains * settings.size[:, None], axis=0)
-    blocks = _neighbourhoods(Warp(data.inputs, settings).points * reach, shuffled)
-    return prior.settings(prior.climb(rough, data, blocks, FINE_STEPS))
+    blocks = _neighbourhoods(Warp(data.inputs, settings).points * reach, shuffled, block_rows)
+    data = _with_doubts(data, settings, blocks)
+    settings = prior.settings(prior.climb(t, data, blocks, FINE_STEPS))
+    return settings, _with_doubts(data, settings, blocks)
 
 
-def _neighbourhoods(points: Array, rows: Indices) -> list[Indices]:
+def _with_doubts(data: Rows, settings: Settings, blocks: Sequence[Indices]) -> Rows:
+    """Give a row that the others predict badly the noise that would explain its error."""
+    points, doubt = Warp(data.inputs, settings).points, data.doubt.copy()
+    for rows in blocks:
+        with suppress(np.linalg.LinAlgError):
+            block = Block(settings, data, rows, points[rows])
+            variance = 1 / block.inverse.diagonal()
+            excess = (block.alpha * variance / OUTLYING) ** 2 - (variance - doubt[rows])
+            doubt[rows] = np.maximum(excess, 0.0)
+    return replace(data, doubt=doubt)
+
+
+def _neighbourhoods(points: Array, rows: Indices, most: int) -> list[Indices]:
     """Cut the rows along their widest direction until each part fits a block."""
-    parts = -(-len(rows) // FINE_BLOCK)
+    parts = -(-len(rows) // most)
     if parts == 1:
         return [rows]
     widest = points[rows].std(axis=0).argmax()
     ordered = rows[np.argsort(points[rows, widest], kind="stable")]
     cut = len(rows) * (parts // 2) // parts
-    return _neighbourhoods(points, ordered[:cut]) + _neighbourhoods(points, ordered[cut:])
+    return [
+        block for half in np.split(ordered, [cut]) for block in _neighbourhoods(points, half, most)
+    ]

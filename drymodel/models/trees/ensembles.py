@@ -8,12 +8,12 @@ from drymodel.arrays import Array, Indices
 from drymodel.models.base import Context
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import TargetScaling
-from drymodel.models.trees.growing import Binned, Nodes, Recipe, grow
+from drymodel.models.trees.growing import BINS, Binned, Nodes, Recipe, grow
 from drymodel.models.trees.model import LEAF, Trees
 from drymodel.models.useful_columns import useful_columns
 
 # Columns that one tree may look at, which bounds the work on wide tables.
-MOST_COLUMNS = 24
+MOST_COLUMNS = 32
 
 
 class _Grove:
@@ -23,8 +23,10 @@ class _Grove:
         self._scaling = useful_columns(train)
         self._target = TargetScaling(centre=train.y.mean(), half_range=train.y.std() or 1.0)
         self._binned = Binned(self._scaling.apply(train.x))
+        # A rare level of a text input can tell less than a number can, so it is drawn less often.
+        self._appeal = np.minimum(self._binned.codes.var(axis=1), BINS**2 / 16) + 1
         self._recipe, self._rng = recipe, rng
-        self._own_fold = (folds, np.arange(len(train)))
+        self._own_fold = (folds[folds >= 0], np.flatnonzero(folds >= 0))
         self._may_see = np.arange(folds.max() + 2)[:, None] != folds
         self.y = self._target.apply(train.y)
         # Each fold starts from the mean of the rows that it may see; the last from zero.
@@ -34,7 +36,7 @@ class _Grove:
 
     def add_round(self, targets: Array) -> Array:
         rng, width = self._rng, self._scaling.width
-        columns = rng.permutation(width)[:MOST_COLUMNS]
+        columns = np.argsort(rng.exponential(size=width) / self._appeal)[:MOST_COLUMNS]
         drawn = self._may_see & (rng.random(targets.shape) < self._recipe.row_share)
         nodes, fitted = grow(self._binned, columns, targets, drawn, self._recipe, rng)
         last = nodes.tree == len(targets) - 1
@@ -42,6 +44,11 @@ class _Grove:
         kept = Nodes(*(part[last] for part in nodes))
         self.kept.append(kept._replace(left=renumbered[kept.left]))
         return fitted
+
+    def tamed(self, errors: Array, clip: float) -> Array:
+        """Errors cut off at `clip` times their mean size, as the Huber loss has it."""
+        usual = np.mean(np.abs(errors), axis=1, where=self._may_see, keepdims=True) + 1e-12
+        return np.clip(errors, -clip * usual, clip * usual)
 
     def left_out(self, predictions: Array) -> Array:
         return predictions[self._own_fold]
@@ -70,15 +77,17 @@ def boost(
     recipe: Recipe,
     rate: float,
     rounds: int,
+    clip: float = np.inf,
 ) -> tuple[Trees, Array]:
     """Boosted trees, stopped where the left-out error is least, and the left-out predictions."""
     grove = _Grove(train, folds, recipe, context.rng())
     predictions = grove.start
     least, best_round, best = np.inf, 0, grove.left_out(predictions)
+    observed = grove.y[folds >= 0]
     for number in range(1, rounds + 1):
-        predictions = predictions + rate * grove.add_round(grove.y - predictions)
+        predictions = predictions + rate * grove.add_round(grove.tamed(grove.y - predictions, clip))
         left_out = grove.left_out(predictions)
-        error = np.mean((left_out - grove.y) ** 2)
+        error = np.mean((left_out - observed) ** 2)
         if error < least * (1 - 1e-3):
             least, best_round, best = error, number, left_out
         elif number - best_round > 2 / rate:

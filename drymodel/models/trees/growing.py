@@ -16,9 +16,11 @@ class Recipe:
     depth: int
     least_leaf: int  # Rows.
     shrinkage: float  # Rows of zero added to each leaf's mean.
-    row_share: float  # Drawn for each tree.
-    column_share: float  # Drawn for each node.
-    stride: int  # Each tree may cut at every so-manyth edge, from a random first one.
+    row_share: float = 0.8  # Drawn for each tree.
+    column_share: float = 1.0  # Drawn for each node.
+    stride: int = 1  # Each tree may cut at every so-manyth edge, from a random first one.
+    random_cuts: bool = False  # Try one cut at random in each column, as extra trees do.
+    least_gain: float = 0.0  # That a cut must bring, in variances of the tree's targets.
 
 
 class Nodes(NamedTuple):
@@ -35,6 +37,8 @@ class Binned:
 
     def __init__(self, scaled: Array) -> None:
         self.edges = np.array([_edges(values) for values in scaled.T])
+        # Where no column has many values, this stride still meets every cut.
+        self.free_stride = (BINS - 1) // max(len(np.unique(edges)) for edges in self.edges)
         self.codes = np.array(
             [np.searchsorted(*pair) for pair in zip(self.edges, scaled.T, strict=True)], np.int16
         )
@@ -58,14 +62,16 @@ def grow(
 ) -> tuple[Nodes, Array]:
     """One tree for each row of `targets`, from its `drawn` entries; and its values for them all."""
     trees, count = targets.shape
-    stride = recipe.stride
-    bins, phase = BINS // stride + (stride > 1), int(rng.integers(stride))
+    stride = max(recipe.stride, binned.free_stride)
+    bins, phase = (BINS + stride - 2) // stride + 1, int(rng.integers(stride))
     codes = (binned.codes[columns] + phase) // stride
     tree_of, row_of = np.nonzero(drawn)
     wanted = targets[drawn]
     cells = codes[:, row_of] + (np.arange(len(columns)) * bins)[:, None]
     wanted_by_cell = np.tile(wanted, len(columns))
     width = len(columns) * bins
+
+    variances = np.bincount(tree_of, wanted**2, trees) / np.maximum(drawn.sum(axis=1), 1)
 
     levels = []
     tree, first = np.arange(trees), 0
@@ -85,6 +91,7 @@ def grow(
             split, which, cut = _best_cuts(
                 np.bincount(index, wanted_by_cell, (size + 1) * width).reshape(shape)[:size],
                 np.bincount(index, None, (size + 1) * width).reshape(shape)[:size],
+                recipe.least_gain * variances[tree],
                 recipe,
                 rng,
             )
@@ -106,7 +113,7 @@ def grow(
 
 
 def _best_cuts(
-    sums: Array, counts: Indices, recipe: Recipe, rng: np.random.Generator
+    sums: Array, counts: Indices, least_gains: Array, recipe: Recipe, rng: np.random.Generator
 ) -> tuple[Indices, Indices, Indices]:
     """From (nodes, columns, bins) histograms: the nodes to split, with column and last left bin."""
     nodes, columns, bins = sums.shape
@@ -114,9 +121,14 @@ def _best_cuts(
     total, in_all = left[:, :, -1:].copy(), on_left[:, :, -1:].copy()
     right, on_right = total - left, in_all - on_left
     allowed = np.minimum(on_left, on_right) >= recipe.least_leaf
+    if recipe.random_cuts:
+        # The allowed cuts of a column lie side by side.
+        pick = allowed.argmax(axis=2) + rng.random((nodes, columns)) * allowed.sum(axis=2)
+        allowed &= np.arange(bins) == pick.astype(np.intp)[:, :, None]
     score = left**2 / (on_left + recipe.shrinkage) + right**2 / (on_right + recipe.shrinkage)
     score *= allowed
     gains = score.max(axis=2) - (total**2 / (in_all + recipe.shrinkage))[:, :, 0]
+    gains -= least_gains[:, None]
     # A column that was not drawn is used only where no drawn one can cut.
     gains *= np.where(rng.random((nodes, columns)) < recipe.column_share, 1.0, 1e-6)
     split = np.flatnonzero(gains.max(axis=1) > 0)
