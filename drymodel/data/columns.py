@@ -23,7 +23,7 @@ from drymodel.data.rows import Rows
 
 def distinct(column: Cells) -> tuple[Indices, Cells]:
     """Each row's position among the distinct cells, so that each is looked at only once."""
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    codes, cells = pd.factorize(column, use_na_sentinel=column.dtype == object)
     return codes, np.asarray(cells, dtype=object)
 
 

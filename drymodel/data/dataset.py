@@ -9,7 +9,6 @@ import pandas as pd
 
 from drymodel.data.cells import Cells, filled
 from drymodel.data.columns import (
-    distinct,
     holds_numbers,
     levels,
     numbers,
@@ -173,8 +172,10 @@ def _count_missing_targets(rows: Rows, spec: DataSpec, made: dict[str, str], log
         if gaps.all():
             raise InputError(f"{rows.parts[0].place}: the target {target!r} has no values.")
         if made.get(target) == "dr":
-            count = len(distinct(rows[spec.group or CURVE_LABEL])[1])
-            log.note(f"A curve's last reading has no {target}: {count} are left out for it alone.")
+            log.note(
+                f"A curve's last reading has no {target}, so {gaps.sum():,} row(s) are left out "
+                "for that target only."
+            )
         else:
             rows.leave_out(gaps, f"It has no {target}; left out for that target only.", log, target)
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from drymodel.arrays import Indices, Mask
-from drymodel.data.cells import Cells, NumberStyle
+from drymodel.data.cells import Cells, NumberStyle, filled
 from drymodel.data.log import MOST_OF_A_KIND, Finding, LeftOut, Log
 
 
@@ -99,6 +99,12 @@ class Rows:
         return f"exclude: [{', '.join(entries)}]"
 
 
+def _stacked(columns: list[Cells]) -> Cells:
+    if any(column.dtype == object for column in columns):
+        columns = [np.where(filled(column), column.astype(object), "") for column in columns]
+    return np.concatenate(columns)
+
+
 def joined(pieces: Sequence[Rows]) -> Rows:
     """One below the other, with the columns that all of them have."""
     if len(pieces) == 1:
@@ -106,7 +112,7 @@ def joined(pieces: Sequence[Rows]) -> Rows:
     names = [name for name in pieces[0].columns if all(name in p.columns for p in pieces)]
     offsets = np.cumsum([0, *(len(piece.parts) for piece in pieces[:-1])])
     return Rows(
-        {name: np.concatenate([piece[name] for piece in pieces]) for name in names},
+        {name: _stacked([piece[name] for piece in pieces]) for name in names},
         np.concatenate([piece.numbers for piece in pieces]),
         np.concatenate([p.part_of + offset for p, offset in zip(pieces, offsets, strict=True)]),
         [part for piece in pieces for part in piece.parts],

@@ -1,7 +1,7 @@
 """Bytes to text."""
 
 from io import BytesIO
-from itertools import islice
+from itertools import filterfalse, islice
 
 import chardet
 
@@ -14,7 +14,7 @@ _ENCODINGS = (
 
 def encoding_of(data: bytes) -> str:
     # Lines of bare numbers would drown the few letters that tell code pages apart.
-    lettered = b"".join(islice((line for line in BytesIO(data) if not line.isascii()), 200))
+    lettered = b"".join(islice(filterfalse(bytes.isascii, BytesIO(data)), 200))  # type: ignore[arg-type]
     return chardet.detect(lettered, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 

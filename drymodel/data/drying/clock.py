@@ -141,7 +141,7 @@ def _seconds(cell: object, clock: str | None, style: NumberStyle) -> float:
 
 
 def _year_first(date: re.Match[str]) -> str:
-    return f"{date[3]}-{_MONTHS.index(date[2].lower()) + 1}-{date[1]}"
+    return f"{date[3]}-{_MONTHS.index(date[2].lower()) + 1}-{date[1]:0>2}"
 
 
 def _dated_seconds(date: re.Match[str], clock: str | None, style: NumberStyle) -> float:

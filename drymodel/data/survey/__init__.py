@@ -49,7 +49,9 @@ def _propose_table(
         used = propose_any(table, sheet, given, proposal)
     if unused := [header for header in table.headers if header not in used]:
         proposal.assumed.append(f"Not used: {listing(unused, 12)}.")
-    if mixed := [table.name(header) for header in table.mixed if header in used]:
+    conditions = proposal.data["inputs"]["drying" in proposal.data :]
+    mixed = [table.name(header) for header in table.mixed if header in used]
+    if mixed := [name for name in mixed if name in conditions]:
         proposal.data["categorical"] = mixed
     if table.short:
         proposal.data["columns"] = table.short

@@ -172,7 +172,7 @@ def may_be_condition(header: str) -> bool:
     sample = (is_tare, is_dry_mass, is_initial_moisture, is_identifier, is_bookkeeping, is_time)
     # An outcome, such as the final moisture, also has one value for each curve.
     outcome = _has(r"\b(final|end|total|equilibrium|deff|diffusivity)\b", header)
-    return not outcome and not any(test(header) for test in sample)
+    return not outcome and kind_of(header) != "mr" and not any(test(header) for test in sample)
 
 
 def physical_key(name: str) -> str | None:
