@@ -57,7 +57,7 @@ class Premises:
         self.uses = (layout.rules[:, self.columns] == order).astype(float)
         weighted = (layout.weights != 1).any()
         self._handicap = -np.log(np.maximum(layout.weights, TINY))[:, None] if weighted else None
-        self._every_rule = np.ones(len(layout.rules))
+        self.every_rule = np.ones(len(layout.rules))
         self.start = np.empty(self._families[-1].span.stop if self._families else 0)
         owner = np.empty(len(self.start), dtype=np.intp)
         for family in self._families:
@@ -82,7 +82,7 @@ class Premises:
             shares += self._handicap
         np.subtract(np.minimum.reduce(shares), shares, out=shares)
         np.exp(shares, out=shares)
-        shares /= self._every_rule.dot(shares)
+        shares /= self.every_rule.dot(shares)
         return shares, lambda: slopes().reshape(len(parameters), values.shape[1])
 
     def _mixed(self, values: Array, parameters: Array) -> tuple[Array, Slopes]:

@@ -87,13 +87,16 @@ class RuleProblem:
         gram = right = None
         for rows, shares, _ in self._fired():
             design = _design(shares, rows.terms)
-            part, projected = dsyrk(1.0, design.T, trans=True, lower=True), design.dot(rows.y)
+            part, projected = dsyrk(1.0, design.T, trans=1, lower=1), design.dot(rows.y)
             gram, right = (part, projected) if gram is None else (gram + part, right + projected)
         assert gram is not None and right is not None
         return gram, right
 
     def choose_ridge(self, parameters: Array) -> None:
-        """The ridge under which the training rows are most probable (MacKay's evidence)."""
+        """A third of the ridge under which the rows are most probable (MacKay's evidence).
+
+        The whole would be too much: it takes for noise the misfit that training will remove.
+        """
         matrix, right = self._system(parameters)
         count, total = len(self._y), float(self._y @ self._y)
         best = math.inf
@@ -107,10 +110,13 @@ class RuleProblem:
             if surprise >= best:
                 break
             best = surprise
-            self._set_ridge(ridge)
+            self._set_ridge(ridge / 3)
 
     def loss(self, parameters: Array) -> float:
-        """The sum of squared errors plus the ridge's penalty."""
+        """The sum of squared errors (`sse`) plus the ridge's penalty. Also sets `half_gradient`.
+
+        The coefficients' own change adds nothing to the gradient, as they are at a minimum.
+        """
         matrix, right = self._system(parameters)
         matrix += self._penalty
         self._factor, solution, failed = dposv(matrix, right, lower=True, overwrite_a=True)
@@ -120,20 +126,23 @@ class RuleProblem:
             rows, shares, _ = self._kept[0]
             solution = (shares * solution).dot(rows.terms.T).ravel()
         self._departures = solution.reshape(self._shape)
-        self.sse, self._gradient = 0.0, np.zeros(len(parameters))
+        self.sse, half_gradient = 0.0, None
         for fired in self._fired():
-            errors, leverage = self._errors(fired)
+            errors, jacobian = self._errors(fired)
             self.sse += float(errors.dot(errors))
-            self._gradient += leverage.dot(errors)
+            part = jacobian.dot(errors)
+            half_gradient = part if half_gradient is None else half_gradient + part
+        assert half_gradient is not None
+        self.half_gradient = half_gradient
         return self.sse + self.ridge * float(solution.dot(solution))
 
     def _errors(self, fired: _Fired) -> tuple[Array, Array]:
         """Predicted less observed, and its derivatives (parameters, rows) with outputs fixed."""
         rows, shares, slopes = fired
         outputs = self._departures.dot(rows.terms)
+        predicted = self.premises.every_rule.dot(outputs * shares)
+        outputs -= predicted
         outputs *= shares
-        predicted = np.add.reduce(outputs)
-        outputs -= shares * predicted
         jacobian = slopes()
         jacobian *= self.premises.negative_owners.dot(outputs)
         return predicted - rows.y, jacobian
@@ -141,11 +150,6 @@ class RuleProblem:
     @property
     def consequents(self) -> Array:
         return self._departures + self.line
-
-    @property
-    def gradient(self) -> Array:
-        """Of `loss`. The coefficients' own change adds nothing, as they are at a minimum."""
-        return 2 * self._gradient
 
     def curvature(self) -> Array:
         """J'J, less the part that refitted coefficients would absorb (Kaufman 1975)."""

@@ -134,8 +134,12 @@ class AnfisSpec(Spec):
             _check_size(count, inputs.width)
             sigmas = np.full(centres.shape, 2 * self.radius / math.sqrt(8))
         if self.partition == "fcm":
-            centres, sigmas = clusters.fuzzy_c_means(points, count, rng)
-        half_widths = _HALF_WIDTH_PER_SIGMA * np.maximum(sigmas[:, :-1], 0.05)
+            centres, deviations = clusters.fuzzy_c_means(points, count, rng)
+            # A cluster's own spread would leave its neighbours almost no overlap to blend in.
+            sigmas = np.maximum(2 * deviations, 0.1)
+        # Straight sides end, so they start twice as wide if every row is to fire some rules.
+        reach = 2 if self.shape in ("triangle", "trapezoid") else 1
+        half_widths = reach * _HALF_WIDTH_PER_SIGMA * sigmas[:, :-1]
         return partitions.around_clusters(centres[:, :-1], half_widths, inputs, self.shape)
 
     def _method(self, rules: int) -> str:

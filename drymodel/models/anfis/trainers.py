@@ -29,11 +29,11 @@ def hybrid(problem: RuleProblem) -> Steps:
         yield _step(problem)
         if not math.isnan(previous):
             rises.append(loss > previous)
-        if rises == _FOUR_FALLS or rises == _TWO_SWINGS:
+        if rises in (_FOUR_FALLS, _TWO_SWINGS):
             length *= 0.9 if rises[0] else 1.1
             rises.clear()
         previous = loss
-        gradient = problem.gradient
+        gradient = problem.half_gradient
         slope = math.sqrt(gradient.dot(gradient))
         if not slope > 0:
             return Stop.GRADIENT
@@ -66,7 +66,9 @@ class _Mended:
         return self._loss
 
     def linearise(self, point: Array) -> NormalEquations:
-        return NormalEquations(self._loss, self._problem.gradient, self._problem.curvature())
+        return NormalEquations(
+            self._loss, 2 * self._problem.half_gradient, self._problem.curvature()
+        )
 
 
 def _step(problem: RuleProblem) -> Step:
