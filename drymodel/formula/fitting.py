@@ -9,19 +9,17 @@ import numpy as np
 from drymodel.arrays import Array
 from drymodel.errors import InputError
 from drymodel.formula.finish import Finish
-from drymodel.formula.form import form_of
 from drymodel.formula.guesses import draw
-from drymodel.formula.problems import Projected, Task, descend
+from drymodel.formula.problems import Bounds, Projected, Task, descend
 from drymodel.formula.result import FormulaFit
 from drymodel.formula.roles import nearest_equivalent
 from drymodel.formula.search import EFFORTS, SCREENING_ROWS, screen, search, thinned
-from drymodel.formula.tree import Condition, Expression, names
+from drymodel.formula.tree import Condition, Expression
 from drymodel.optim.loss import LossName, RelativeLoss, make_loss
 
 __all__ = ["FormulaFit", "fit_formula"]
 
 Start = Mapping[str, float]
-Bounds = Mapping[str, tuple[float | None, float | None]]
 Search = Literal["none", "if_needed", "quick", "thorough"]
 
 # Basins are compared on about this many rows; only the last steps use them all.
@@ -59,7 +57,7 @@ def fit_formula(
         y = np.ascontiguousarray(y, dtype=np.float64)
         measure = make_loss(loss, y)
         gain = measure.gain if isinstance(measure, RelativeLoss) else None
-        task = _task(expression, columns, y, bounds or {}, gain)
+        task = Task.of(expression, columns, y, bounds or {}, gain)
         finish = Finish(task, measure, constraints, by_grg=trainer == "grg" or bool(constraints))
         chance = _Chance(rng)
         sample = task if len(y) <= 1.5 * SEARCH_ROWS else thinned(task, SEARCH_ROWS, chance.rng)
@@ -84,26 +82,6 @@ class _Chance:
     def rng(self) -> np.random.Generator:
         self._rng = self._rng or np.random.default_rng(0)
         return self._rng
-
-
-def _task(
-    expression: Expression,
-    columns: Mapping[str, Array],
-    y: Array,
-    bounds: Bounds,
-    gain: Array | None,
-) -> Task:
-    used = names(expression)
-    form = form_of(expression, tuple(name for name in used if name not in columns))
-    data = {
-        name: np.ascontiguousarray(columns[name], dtype=np.float64)
-        for name in used
-        if name in columns
-    }
-    pairs = [bounds.get(name, (None, None)) for name in form.parameters]
-    lower = np.array([-math.inf if low is None else low for low, _ in pairs], dtype=np.float64)
-    upper = np.array([math.inf if high is None else high for _, high in pairs], dtype=np.float64)
-    return Task(form, data, y, lower, upper, bool(bounds), gain)
 
 
 def _usable_starts(task: Task, starts: list[Start]) -> Array:

@@ -10,12 +10,15 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from drymodel.arrays import Array, Indices
-from drymodel.formula.form import Form
+from drymodel.formula.form import Form, form_of
 from drymodel.formula.tape import Registers
+from drymodel.formula.tree import Expression, names
 from drymodel.optim.driver import Step, Steps, Stop, Training, drive
 from drymodel.optim.linear import solve_damped
 from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
 from drymodel.optim.loss import Loss, SquaredLoss
+
+Bounds = Mapping[str, tuple[float | None, float | None]]
 
 # Rows whose intermediate results stay in cache.
 BLOCK_ROWS = 4096
@@ -36,6 +39,27 @@ class Task:
     bounded: bool
     # Multiplies the residuals while searching, so that least squares resembles the real loss.
     gain: Array | None = None
+
+    @classmethod
+    def of(
+        cls,
+        expression: Expression,
+        columns: Mapping[str, Array],
+        y: Array,
+        bounds: Bounds,
+        gain: Array | None = None,
+    ) -> Self:
+        used = names(expression)
+        form = form_of(expression, tuple(name for name in used if name not in columns))
+        data = {
+            name: np.ascontiguousarray(columns[name], dtype=np.float64)
+            for name in used
+            if name in columns
+        }
+        pairs = [bounds.get(name, (None, None)) for name in form.parameters]
+        lower = np.array([-math.inf if low is None else float(low) for low, _ in pairs])
+        upper = np.array([math.inf if high is None else float(high) for _, high in pairs])
+        return cls(form, data, y, lower, upper, bool(bounds), gain)
 
     def take(self, rows: Indices | slice) -> Self:
         columns = {name: values[rows] for name, values in self.columns.items()}
