@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from drymodel.errors import InputError
+from drymodel.version import __version__
 
 if TYPE_CHECKING:
     from drymodel.runs.run import Run
     from drymodel.workflows.runs import load_run
     from drymodel.workflows.train import train
 
-__version__ = "0.1.0"
-__all__ = ["InputError", "Run", "load_run", "train"]
+__all__ = ["InputError", "Run", "__version__", "load_run", "train"]
 
 # Imported on first use, so that `drymodel --help` need not wait for numpy and pandas.
 _HOMES = {"Run": "runs.run", "load_run": "workflows.runs", "train": "workflows.train"}

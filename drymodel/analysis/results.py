@@ -90,7 +90,11 @@ def model_tables(results: Mapping[Key, Result], targets: Sequence[str]) -> dict[
             labels = {"model": model, "target": "mr" if describes else target}
             for name, found in result.fit.tables.items():
                 tables.setdefault(name, []).extend({**labels, **row} for row in found)
-    return {name: pd.DataFrame(found) for name, found in tables.items()}
+    frames = {name: pd.DataFrame(found) for name, found in tables.items()}
+    if "thin_layer" in frames:
+        # Whole numbers, though a failed fit has no rank.
+        frames["thin_layer"] = frames["thin_layer"].astype({"rank": "Int64"})
+    return frames
 
 
 def left_out_band(

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-import drymodel
 from drymodel.cli import running, tables, using
+from drymodel.version import __version__
 
 app = typer.Typer(
     add_completion=False,
@@ -18,7 +18,7 @@ app = typer.Typer(
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"drymodel {drymodel.__version__}")
+        print(f"drymodel {__version__}")
         raise typer.Exit
 
 

@@ -189,9 +189,7 @@ class Run:
     def predictors(self, model: str | None = None) -> list[Predictor]:
         return [self.predictor(target, model) for target in self.targets]
 
-    def protect(self, output: Path, source: Path | None = None) -> None:
-        """Refuse an output file that is one of the run's own, its data, or the file being read."""
-        kept = [self.path / name for name in ("manifest.json", *self.manifest.files())]
-        kept += [Path(self.config.study.data.path), *filter(None, [source])]
-        if output.exists() and any(path.exists() and output.samefile(path) for path in kept):
-            raise InputError(f"-o {output}: that would overwrite your data. Choose another name.")
+    def own_files(self) -> list[Path]:
+        """What no output may overwrite: the run's files, and the data that it came from."""
+        files = [self.path / name for name in ("manifest.json", *self.manifest.files())]
+        return [*files, Path(self.config.study.data.path)]

@@ -29,7 +29,7 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
     """Several times quicker than DataFrame.to_csv, as each distinct text is quoted only once."""
     header = _text_cells(pd.Series(frame.columns, dtype=object))
     columns = [
-        _text_cells(column) if column.dtype.kind not in "fiub" else column.to_numpy()
+        column.to_numpy() if _is_plain_numbers(column) else _text_cells(column)
         for _, column in frame.items()
     ]
     texts = [cells for cells in (header, *columns) if cells.dtype.kind == "O"]
@@ -40,6 +40,10 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
         for start in range(0, len(frame), _BLOCK_ROWS):
             cells = [_cells(column[start : start + _BLOCK_ROWS]) for column in columns]
             file.write("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
+
+
+def _is_plain_numbers(column: "pd.Series[Any]") -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub"
 
 
 def _text_cells(column: "pd.Series[Any]") -> NDArray[Any]:
@@ -99,3 +103,17 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def refuse_overwriting(output: Path, precious: Sequence[Path]) -> None:
+    if output.exists() and any(path.exists() and output.samefile(path) for path in precious):
+        raise InputError(f"-o {output}: that would overwrite your data. Choose another name.")
+
+
+def save_table(frame: pd.DataFrame, output: Path, precious: Sequence[Path]) -> None:
+    """Write the file that a user named with -o."""
+    refuse_overwriting(output, precious)
+    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"-o {output}: the table is written as CSV. End the name in .csv.")
+    with replacing(output) as draft:
+        write_table(frame, draft)

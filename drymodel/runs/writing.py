@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-import drymodel
+from drymodel import version
 from drymodel.analysis.bands import Band
 from drymodel.analysis.results import Key
 from drymodel.analysis.study import Result
@@ -72,7 +72,7 @@ def write_run(folder: Path, run_id: str, created: datetime, contents: Contents) 
         columns, text = tuple(table.columns), tuple(text_columns(table))
         tables[name] = TableEntry(rows=len(table), columns=columns, text=text)
 
-    packages = {"drymodel": drymodel, "numpy": np, "scipy": scipy, "pandas": pd}
+    packages = {"drymodel": version, "numpy": np, "scipy": scipy, "pandas": pd}
     manifest = Manifest(
         id=run_id,
         name=config.study.name,

@@ -16,7 +16,7 @@ from drymodel.errors import InputError, listing
 from drymodel.jobs import one_blas_thread
 from drymodel.models.samples import Input
 from drymodel.runs.run import Run
-from drymodel.runs.tables import replacing, write_table
+from drymodel.runs.tables import save_table
 
 
 def predict(
@@ -60,13 +60,9 @@ def predict(
 
 
 def save_predictions(run: Run, table: pd.DataFrame, output: Path, source: Path | None) -> None:
-    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"-o {output}: predictions are written as CSV. End the name in .csv.")
-    run.protect(output, source)
     if run.manifest.simulated:
         table = table.assign(trained_on="simulated data")
-    with replacing(output) as draft:
-        write_table(table, draft)
+    save_table(table, output, run.own_files() + ([source] if source else []))
 
 
 def _constant_inputs(run: Run, needed: Sequence[Input]) -> pd.DataFrame:

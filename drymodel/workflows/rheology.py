@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import pandas as pd
+
 from drymodel.arrays import Array
 from drymodel.data.flow_curves import read_flow_curves
 from drymodel.data.spec import FileOptions
@@ -19,6 +21,9 @@ from drymodel.physics.rheology import (
     FlowFit,
     fit_flow_curve,
 )
+from drymodel.runs.tables import save_table
+
+_KEYS = ["curve", "model"]
 
 
 @dataclass(frozen=True)
@@ -85,6 +90,13 @@ def rheology(
         stress_unit=unit,
         notes=notes,
     )
+
+
+def save_rheology(result: RheologyResult, output: Path, source: Path) -> None:
+    """A row for each parameter, with its interval and its fit's scores."""
+    scores = pd.DataFrame(result.fits).drop(columns=list(UNITS))
+    parameters = pd.DataFrame(result.parameters, columns=None if result.parameters else _KEYS)
+    save_table(parameters.merge(scores, "right", _KEYS), output, [source])
 
 
 def _fit_row(curve: str, n: int, flow: FlowFit) -> Row:
