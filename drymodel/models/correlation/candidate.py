@@ -46,7 +46,7 @@ class Candidate:
 
     def least_squares(self, rows: Rows, gain: Array) -> tuple[Self, float]:
         task = Task.of(self.expression, rows.columns, rows.y, self.bounds, gain)
-        return self._descended(Projected(task), 30)
+        return self._descended(Projected(task), 15)
 
     def tuned(self, rows: Rows, loss: LossName) -> Self:
         """Near enough to the loss's minimum to be compared with others."""

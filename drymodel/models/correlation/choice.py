@@ -7,7 +7,7 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.formula import evaluate, names
-from drymodel.formula.tree import divisors
+from drymodel.formula.tree import divisors, walk
 from drymodel.models.correlation.candidate import Candidate, Rows
 from drymodel.models.correlation.shifted import SHIFTED_PRODUCT, propose_shifted
 from drymodel.models.correlation.sums import (
@@ -20,12 +20,14 @@ from drymodel.models.correlation.sums import (
 from drymodel.models.correlation.terms import Span
 from drymodel.optim.loss import LossName, prediction_error
 
-# The share of the error that a coefficient must save, however many rows there are to judge it.
-PRICE = 0.005
+# The share of the error that each sign, name or number must save, however many rows judge it.
+PRICE = 0.001
 # Within the inputs' ranges, a flexible form may leave the observed values by this many spans.
 OVERSHOOT = 3.0
 # A divisor's smallest value within the inputs' ranges, as a share of its largest.
-LEAST_DIVISOR = 0.01
+LEAST_DIVISOR = 0.02
+# Points along each input. Between them, a quadratic divisor cannot dip by the share above.
+LATTICE = 17
 PROBES = 512
 
 
@@ -56,8 +58,8 @@ class Chooser:
             predictions.append([_predicted(candidate, judges, fitted) for candidate in own])
         observed = np.concatenate([judges.y for _, judges in rounds])
         scores = [
-            self._score(observed, np.concatenate(parts), size)
-            for (_, size), parts in zip(wanted, zip(*predictions, strict=True), strict=True)
+            self._score(observed, np.concatenate(parts), candidate)
+            for candidate, parts in zip(candidates, zip(*predictions, strict=True), strict=True)
         ]
         order = (tuned[number] for number in np.argsort(scores, kind="stable"))
         return [candidate for candidate in order if candidate]
@@ -80,12 +82,14 @@ class Chooser:
 
         return [longest(*key) for key in wanted]
 
-    def _score(self, observed: Array, predicted: Array, size: int) -> float:
+    def _score(self, observed: Array, predicted: Array, candidate: Candidate) -> float:
         error = prediction_error(self.loss, observed, predicted)
         if self.loss != "relative":
             error = np.sqrt(error / (np.mean(observed**2) or 1.0))
+        length = sum(1 for _ in walk(candidate.expression))
+        price = PRICE * length + candidate.size / len(observed)
         # Errors of rounding must not decide between exact fits.
-        return float(np.log(max(error, 1e-6)) + size * (PRICE + 1 / len(observed)))
+        return float(np.log(max(error, 1e-6)) + price)
 
     def is_safe(self, candidate: Candidate, y: Array) -> bool:
         predicted = candidate.predict(self.probes)
@@ -99,15 +103,12 @@ class Chooser:
         return bool(y.min() - margin <= predicted.min() and predicted.max() <= y.max() + margin)
 
     def _has_no_pole(self, candidate: Candidate) -> bool:
-        """The divisor is a sum of one parabola per input, so its extremes add up."""
         divisor = next(divisors(candidate.expression))
         spans = [span for span in self.spans if span.name in names(divisor)]
-        base = {span.name: span.low for span in spans} | candidate.values
-        lowest = highest = at_base = float(evaluate(divisor, base))
-        for span in spans:
-            along = evaluate(divisor, {**base, span.name: np.linspace(span.low, span.high, 201)})
-            lowest += along.min() - at_base
-            highest += along.max() - at_base
+        axes = np.ix_(*(np.linspace(span.low, span.high, LATTICE) for span in spans))
+        lattice = {span.name: axis for span, axis in zip(spans, axes, strict=True)}
+        values = evaluate(divisor, {**lattice, **candidate.values})
+        lowest, highest = float(values.min()), float(values.max())
         return lowest > LEAST_DIVISOR * highest or highest < LEAST_DIVISOR * lowest
 
 

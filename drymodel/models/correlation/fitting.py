@@ -60,8 +60,8 @@ def fit_correlation(
     used = {name: variables[name] for name in names(result.expression) if name in variables}
     model = Formula(formula=to_text(result.expression), variables=used, parameters=result.values)
     method = (
-        f"a {candidate.form} equation, chosen from {len(ranked)} candidates {judge} and fitted by"
-        f" the generalised reduced gradient method to minimise {MINIMISED[loss]}"
+        f"an equation of {candidate.form} form, chosen from {len(ranked)} candidates {judge} and"
+        f" fitted by the generalised reduced gradient method to minimise {MINIMISED[loss]}"
     )
     return describe(result, model, train, method)
 

@@ -1,91 +1,169 @@
-"""Shifted products, c + a (x + s)^p (z + t)^q ...: the shape of most published mud correlations."""
+"""Shifted products, c + a (x + s)^p (z + t)^q ...: the shape of most published mud correlations.
+
+Each input's factor takes each of several shapes in turn, and the one that betters BIC is kept.
+"""
 
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
 
-from drymodel.formula import Binary, Call, Expression, Name, names, substitute
-from drymodel.formula.calculus import add, multiply
+import numpy as np
+
+from drymodel.formula import Binary, Call, Expression, Name, derivative, evaluate, names, substitute
+from drymodel.formula.calculus import ONE, add, multiply
 from drymodel.models.correlation.candidate import Candidate, Rows
 from drymodel.models.correlation.terms import Span
 from drymodel.optim.loss import LossName
 
 SHIFTED_PRODUCT = "shifted-product"
 MOST_FACTORS = 5
-MOST_EXPONENT = 12.0
-OFFSET = "offset"
+MOST_EXPONENT = 6.0
+SEARCH_ROWS = 600
+SWEEPS = 3
+
+
+class Shape(Enum):
+    ABSENT = auto()
+    PLAIN = auto()  # x
+    LINE = auto()  # x + s
+    POWER = auto()  # x^p
+    EXPONENTIAL = auto()  # exp(p x)
+    SHIFTED_POWER = auto()  # (x + s)^p
+
+
+class _Trial(NamedTuple):
+    shapes: tuple[Shape, ...]
+    offset: bool
+    factors: tuple[Candidate, ...]
+    whole: Candidate
+    criterion: float
 
 
 def propose_shifted(
     rows: Rows, spans: list[Span], power_law: Candidate | None, loss: LossName, most: int
 ) -> Iterator[Candidate]:
-    """From a power law, free the constant and the shifts one by one, while each earns its place."""
-    used = names(power_law.expression) if power_law else [span.name for span in spans[:3]]
-    spans = [span for span in spans if span.name in used][:MOST_FACTORS]
-    gain = rows.gain(loss)
-    freed = [] if power_law else [OFFSET]
+    """The best product found, and the best of each smaller length; shortest first."""
+    used = names(power_law.expression) if power_law else ()
+    spans = [span for rank, span in enumerate(spans) if rank < 3 or span.name in used]
+    spans = spans[:MOST_FACTORS]
     if not spans:
         return
-    best, squares = _candidate(spans, freed, {}).least_squares(rows, gain)
-    if not power_law and best.size <= most:
-        yield _numbered(best)
-    options = [OFFSET, *(f"shift {span.name}" for span in spans if span.distinct > 3)]
-    while best.size < min(most, len(rows.y) // 2):
-        trials = [
-            (*_candidate(spans, [*freed, option], best.values).least_squares(rows, gain), option)
-            for option in options
-            if option not in freed
-        ]
-        trials = [trial for trial in trials if math.isfinite(trial[1]) and _is_inside(trial[0])]
-        if not trials:
-            return
-        best, lower, option = min(trials, key=lambda trial: trial[1])
-        # BIC's price for one more parameter.
-        if not lower < squares * len(rows.y) ** (-1 / len(rows.y)):
-            return
-        squares = lower
-        freed.append(option)
-        yield _numbered(best)
+    rows = rows.take(np.arange(0, len(rows.y), math.ceil(len(rows.y) / SEARCH_ROWS)))
+    trials = _Search(rows, spans, loss).run(offset=power_law is None)
+    best: list[Candidate] = []
+    for trial in sorted(trials, key=lambda trial: trial.criterion):
+        longest = best[-1].size - 1 if best else min(most, len(rows.y) // 2)
+        if math.isfinite(trial.criterion) and trial.whole.size <= longest:
+            best.append(trial.whole)
+    yield from map(_numbered, reversed(best[:3]))
 
 
-def _candidate(spans: list[Span], freed: list[str], known: dict[str, float]) -> Candidate:
+class _Search:
+    def __init__(self, rows: Rows, spans: list[Span], loss: LossName) -> None:
+        self.rows, self.spans, self.gain = rows, spans, rows.gain(loss)
+        self.exact = 1e-20 * float(np.square(rows.y * self.gain).sum()) + 1e-300
+        self.tried: dict[tuple[tuple[Shape, ...], bool], _Trial] = {}
+
+    def run(self, offset: bool) -> list[_Trial]:
+        shapes = tuple(Shape.EXPONENTIAL if span.is_switch else Shape.POWER for span in self.spans)
+        factors = tuple(
+            _factor(span, shape, 0.3 / span.width)
+            for span, shape in zip(self.spans, shapes, strict=True)
+        )
+        best = self._fitted(shapes, offset, factors, {})
+        for _ in range(SWEEPS):
+            before = best
+            for place in range(len(self.spans)):
+                best = min([best, *self._reshaped(best, place)], key=lambda trial: trial.criterion)
+            other = self._fitted(best.shapes, not best.offset, best.factors, best.whole.values)
+            best = other if other.criterion < best.criterion else best
+            if best is before:
+                break
+        return list(self.tried.values())
+
+    def _reshaped(self, trial: _Trial, place: int) -> Iterator[_Trial]:
+        span, old = self.spans[place], trial.factors[place]
+        at_median = {**trial.whole.values, span.name: span.median}
+        slope = evaluate(derivative(old.expression, span.name), at_median)
+        growth = float(slope / evaluate(old.expression, at_median))
+        growth = growth if growth and math.isfinite(growth) else 0.1 / span.width
+        kept = {name: value for name, value in trial.whole.values.items() if name not in old.values}
+        for shape in _shapes(span):
+            shapes = (*trial.shapes[:place], shape, *trial.shapes[place + 1 :])
+            factors = list(trial.factors)
+            factors[place] = _factor(span, shape, growth)
+            yield self._fitted(shapes, trial.offset, tuple(factors), kept)
+
+    def _fitted(
+        self,
+        shapes: tuple[Shape, ...],
+        offset: bool,
+        factors: tuple[Candidate, ...],
+        known: Mapping[str, float],
+    ) -> _Trial:
+        if (shapes, offset) not in self.tried:
+            whole, squares = _joined(factors, offset, known).least_squares(self.rows, self.gain)
+            rows = len(self.rows.y)
+            criterion = rows * math.log(squares + self.exact) + whole.size * math.log(rows)
+            inside = all(
+                low < whole.values[name] < high for name, (low, high) in whole.bounds.items()
+            )
+            criterion = criterion if inside and math.isfinite(criterion) else math.inf
+            self.tried[shapes, offset] = _Trial(shapes, offset, factors, whole, criterion)
+        return self.tried[shapes, offset]
+
+
+def _shapes(span: Span) -> list[Shape]:
+    if span.distinct == 2:
+        return [Shape.ABSENT]
+    return [shape for shape in Shape if shape is not Shape.SHIFTED_POWER or span.distinct > 3]
+
+
+def _factor(span: Span, shape: Shape, growth: float) -> Candidate:
+    """Started so that its logarithm has the slope `growth` at the input's median."""
+    x, exponent, shift = Name(span.name), f"exponent {span.name}", f"shift {span.name}"
+    power = min(max(growth * (span.median + span.shift), -4.0), 4.0)
+    bounds = {exponent: (-MOST_EXPONENT, MOST_EXPONENT)}
+    match shape:
+        case Shape.ABSENT | Shape.PLAIN:
+            return Candidate(SHIFTED_PRODUCT, x if shape is Shape.PLAIN else ONE, {})
+        case Shape.LINE:
+            line = add(x, Name(shift))
+            return Candidate(SHIFTED_PRODUCT, line, {shift: 1 / growth - span.median})
+        case Shape.EXPONENTIAL:
+            rising = Call("exp", multiply(Name(exponent), x))
+            return Candidate(SHIFTED_PRODUCT, rising, {exponent: growth})
+        case Shape.POWER:
+            raised = Binary("^", span.positive, Name(exponent))
+            return Candidate(SHIFTED_PRODUCT, raised, {exponent: power}, bounds)
+    # The base stays clear of zero, and short of where a power is only an exponential.
+    nearest = min(0.01 * span.width, (span.low + span.shift) / 2)
+    bounds[shift] = nearest - span.low, abs(span.low) + 5 * span.width
+    raised = Binary("^", add(x, Name(shift)), Name(exponent))
+    return Candidate(SHIFTED_PRODUCT, raised, {exponent: power, shift: span.shift}, bounds)
+
+
+def _joined(factors: tuple[Candidate, ...], offset: bool, known: Mapping[str, float]) -> Candidate:
     expression: Expression = Name("factor")
     values, bounds = {"factor": 1.0}, {}
-    for span in spans:
-        exponent, shift = f"exponent {span.name}", f"shift {span.name}"
-        values[exponent] = 0.3
-        if span.is_switch:
-            factor: Expression = Call("exp", multiply(Name(exponent), Name(span.name)))
-            values[exponent] /= span.width
-        elif shift in freed:
-            factor = Binary("^", add(Name(span.name), Name(shift)), Name(exponent))
-            values[shift] = span.shift
-            # The base stays clear of zero, and short of where a power is only an exponential.
-            nearest = min(0.01 * span.width, (span.low + span.shift) / 2)
-            bounds[shift] = nearest - span.low, abs(span.low) + 10 * span.width
-        else:
-            factor = Binary("^", span.positive, Name(exponent))
-        if not span.is_switch:
-            bounds[exponent] = -MOST_EXPONENT, MOST_EXPONENT
-        expression = multiply(expression, factor)
-    if OFFSET in freed:
-        expression, values[OFFSET] = add(Name(OFFSET), expression), 0.0
-    return Candidate(SHIFTED_PRODUCT, expression, values | known, bounds)
-
-
-def _is_inside(candidate: Candidate) -> bool:
-    return all(
-        low < candidate.values[name] < high for name, (low, high) in candidate.bounds.items()
-    )
+    for factor in factors:
+        expression = multiply(expression, factor.expression)
+        values |= factor.values
+        bounds |= factor.bounds
+    if offset:
+        expression, values["offset"] = add(Name("offset"), expression), 0.0
+    values = {name: known.get(name, value) for name, value in values.items()}
+    return Candidate(SHIFTED_PRODUCT, expression, values, bounds)
 
 
 def _numbered(candidate: Candidate) -> Candidate:
     """With the parameters called c0, c1 and so on, as in the other forms."""
     written = [name for name in names(candidate.expression) if name in candidate.values]
     new = {name: f"c{number}" for number, name in enumerate(written)}
-    return replace(
-        candidate,
-        expression=substitute(candidate.expression, {old: Name(new[old]) for old in new}),
-        values={new[name]: value for name, value in candidate.values.items()},
-        bounds={new[name]: limits for name, limits in candidate.bounds.items()},
+    return Candidate(
+        candidate.form,
+        substitute(candidate.expression, {old: Name(new[old]) for old in new}),
+        {new[name]: value for name, value in candidate.values.items()},
+        {new[name]: limits for name, limits in candidate.bounds.items()},
     )

@@ -1,5 +1,6 @@
 """The best few columns for a linear fit, for each number of them, from one Gram matrix."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from drymodel.arrays import Array, Mask
 INDEPENDENT = 1e-8
 EXACT = 1e-13
 SWAPS = 6
+OVERSHOOT = 3
 
 
 class Subset(NamedTuple):
@@ -26,32 +28,50 @@ class Selector:
         self.lengths = np.sqrt(gram.diagonal())
         self.lengths[self.lengths == 0] = 1.0
         self.gram = gram / self.lengths / self.lengths[:, None]
-        self.rows = np.count_nonzero(root_weights)
+        self.rows = max(int(np.count_nonzero(root_weights)), 1)
         self.handicap = 1 + 2 * costs / max(self.rows, 20)
 
     def path(self, allowed: Mask, most: int, keep_constant: bool) -> Iterator[Subset]:
-        """Add the best column, then swap while that helps. Yield each subset that betters BIC."""
-        columns, lowest = [0], np.inf
-        while True:
-            for swap in range(SWAPS + 1):
-                state = _State(self.gram, columns)
-                better = self._swapped(state, allowed, keep_constant) if swap < SWAPS else None
-                if better is None:
-                    break
-                columns = better
-            size = len(columns)
-            # The correction of AICc keeps a few rows from being fitted by as many terms.
-            penalty = size * np.log(self.rows) + 2 * size * (size + 1) / max(
-                self.rows - size - 1, 1
-            )
-            criterion = self.rows * np.log(state.left) + penalty
-            if criterion < lowest:
+        """The best subset found of each size that betters the BIC of all smaller ones."""
+        most = max(min(most, self.rows // 2), 1)
+        best = [self._settled([0], allowed, keep_constant)]
+        while len(best) < min(most + OVERSHOOT, self.rows - 1) and best[-1].left > EXACT:
+            last = best[-1]
+            left = self._left_with(last.left, last.cross, last.own, allowed)
+            if np.isinf(left.min()):
+                break
+            best.append(self._settled([*last.columns, int(left.argmin())], allowed, keep_constant))
+        # Going back finds the terms that only help together.
+        for size in range(len(best) - 1, 0, -1):
+            longer = best[size]
+            needs = longer.coefficients**2 / longer.inverse.diagonal()
+            needless = keep_constant + int(needs[int(keep_constant) :].argmin())
+            columns = longer.columns[:needless] + longer.columns[needless + 1 :]
+            if columns != best[size - 1].columns:
+                shorter = self._settled(columns, allowed, keep_constant)
+                best[size - 1] = min(best[size - 1], shorter, key=self._criterion)
+        lowest = np.inf
+        for state in best[:most]:
+            if (criterion := self._criterion(state)) < lowest:
                 lowest = criterion
-                yield Subset(columns, state.coefficients * self.lengths[-1] / self.lengths[columns])
-            left = self._left_with(state.left, state.cross, state.own, allowed)
-            if size >= min(most, self.rows // 2) or state.left <= EXACT or np.isinf(left.min()):
-                return
-            columns = [*columns, int(left.argmin())]
+                scale = self.lengths[-1] / self.lengths[state.columns]
+                yield Subset(state.columns, state.coefficients * scale)
+
+    def _criterion(self, state: "_State") -> float:
+        size = len(state.columns)
+        # The correction of AICc keeps a few rows from being fitted by as many terms.
+        penalty = size * math.log(self.rows) + 2 * size * (size + 1) / max(self.rows - size - 1, 1)
+        return self.rows * math.log(state.left * self.handicap[state.columns].prod()) + penalty
+
+    def _settled(self, columns: list[int], allowed: Mask, keep_constant: bool) -> "_State":
+        """Swap one column for another while that helps."""
+        state = _State(self.gram, columns)
+        for _ in range(SWAPS):
+            better = self._swapped(state, allowed, keep_constant)
+            if better is None:
+                break
+            state = _State(self.gram, better)
+        return state
 
     def _left_with(self, left: Array | float, cross: Array, own: Array, allowed: Mask) -> Array:
         """The squared error left once each column is added, with its handicap."""

@@ -13,8 +13,8 @@ from drymodel.models.correlation.subsets import Selector, Subset
 from drymodel.models.correlation.terms import CONSTANT, Role, Span, Term, all_terms
 from drymodel.optim.loss import HuberLoss, LossName
 
-LINEAR, POLYNOMIAL, RATIONAL = "linear", "polynomial", "rational"
-POWER_LAW, CORRECTED_POWER_LAW = "power-law", "power-law and exponential"
+LINEAR, POLYNOMIAL, ADDITIVE, RATIONAL = "linear", "polynomial", "sum-of-terms", "rational"
+POWER_LAW, SEPARABLE, EXPONENTIAL = "power-law", "product-of-factors", "exponential"
 MOST_VARIABLES = 40
 
 
@@ -30,30 +30,32 @@ def propose_sums(
         np.array([term.role is role for term in terms])
         for role in (Role.PLAIN, Role.LOGARITHM, Role.DIVISOR)
     )
-    robust = loss != "squared"
+    single = np.array([term.inputs <= 1 for term in terms]) & ~divisor
+    monomial = np.array([term.is_monomial for term in terms])
+    pilot = None if loss == "squared" else ~divisor
 
-    sign = one_sign(rows.y)
-    if sign:
+    if sign := one_sign(rows.y):
         usable = sign * rows.y > 0
         logs = np.log(np.where(usable, sign * rows.y, 1.0))
         # An error in log y is an error in y divided by y.
-        weights = usable * gain * np.abs(rows.y)
-        selector = _selector(design, logs, weights, costs, ~divisor if robust else None, most)
-        for form, allowed in (
-            (POWER_LAW, logarithm | _switches(terms, spans)),
-            (CORRECTED_POWER_LAW, ~divisor),
-        ):
+        selector = _selector(design, logs, usable * gain * np.abs(rows.y), costs, pilot, most)
+        powers = logarithm | _switches(terms, spans)
+        for form, allowed in ((POWER_LAW, powers), (SEPARABLE, single), (EXPONENTIAL, ~divisor)):
             for subset in selector.path(allowed, most, keep_constant=True):
                 yield _product(form, terms, subset, sign)
 
     # y = N / (1 + D) is y = N - D y, which is linear in the coefficients of both.
-    design[divisor] *= -rows.y
-    selector = _selector(design, rows.y, gain, costs, ~divisor if robust else None, most)
-    simple = (costs <= 1) | divisor
-    for form, allowed in ((LINEAR, plain), (POLYNOMIAL, ~divisor), (RATIONAL, simple)):
-        for subset in selector.path(allowed, most, keep_constant=form == RATIONAL):
-            if form != RATIONAL or divisor[subset.columns].any():
-                yield _ratio(form, terms, subset)
+    # D is kept at a mean of zero, or N = 0 with D = -1 would fit anything.
+    means = design.mean(axis=1) * divisor
+    design[divisor] = (means[divisor, None] - design[divisor]) * rows.y
+    selector = _selector(design, rows.y, gain, costs, pilot, most)
+    pools = {LINEAR: plain, POLYNOMIAL: monomial & ~divisor, ADDITIVE: ~divisor, RATIONAL: monomial}
+    for form, allowed in pools.items():
+        for columns, coefficients in selector.path(allowed, most, keep_constant=False):
+            below = divisor[columns]
+            if form != RATIONAL or (below.any() and not below.all()):
+                uncentred = coefficients / (1 - coefficients @ means[columns])
+                yield _ratio(form, terms, Subset(columns, uncentred))
 
 
 def by_importance(rows: Rows, spans: list[Span], loss: LossName) -> list[Span]:

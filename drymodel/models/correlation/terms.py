@@ -11,7 +11,7 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.formula import Binary, Call, Expression, Name, Number
-from drymodel.formula.calculus import ONE, add, power
+from drymodel.formula.calculus import ONE, TWO, add, power
 
 # Of the inputs that matter most, this many get every kind of product, and this many plain ones.
 RICH_PAIRS, PLAIN_PAIRS = 4, 10
@@ -38,6 +38,16 @@ class Term(NamedTuple):
         for factor in self.under:
             coefficient = Binary("/", coefficient, factor)
         return coefficient
+
+    @property
+    def inputs(self) -> int:
+        return len(self.factors + self.under)
+
+    @property
+    def is_monomial(self) -> bool:
+        """A product of inputs and their squares, with no root, logarithm or centring."""
+        bases = (f.left if isinstance(f, Binary) and f.right == TWO else f for f in self.factors)
+        return not self.under and all(isinstance(base, Name) for base in bases)
 
     def crossed(self, other: Self) -> "Term":
         cost = self.cost + other.cost + 1
@@ -103,11 +113,8 @@ class Span:
         return [*self.terms()[:2], self._power(self.centred, 1), *self._simple_curves()]
 
     def divisors(self) -> list[Term]:
-        terms = [self._power(self.centred, degree) for degree in range(1, min(self.distinct, 3))]
-        terms += [
-            self._power(Name(self.name), degree) for degree in range(1, min(self.distinct, 3))
-        ]
-        return [term._replace(role=Role.DIVISOR) for term in terms]
+        squares = [self._power(Name(self.name), 2)] if self.distinct > 2 else []
+        return [self.terms()[0], *squares]
 
     def _simple_curves(self) -> list[Term]:
         name = Name(self.name)
@@ -141,7 +148,13 @@ def all_terms(spans: list[Span], sources: Mapping[str, int]) -> list[Term]:
         if apart(*three):
             first, second, third = (span.terms()[0] for span in three)
             terms.append(first.crossed(second).crossed(third))
-    terms += [term for span in spans[:PLAIN_PAIRS] for term in span.divisors()]
+    below = [term for span in spans[:RICH_PAIRS] for term in span.divisors()]
+    below += [
+        one.terms()[0].crossed(other.terms()[0])
+        for one, other in combinations(spans[:RICH_PAIRS], 2)
+        if apart(one, other)
+    ]
+    terms += [term._replace(role=Role.DIVISOR) for term in below]
     return list(dict.fromkeys(terms))
 
 
