@@ -13,6 +13,7 @@ from drymodel.data.cells import (
     as_level,
     as_text,
     is_blank,
+    is_clock,
     is_number,
     unit_beside,
 )
@@ -68,10 +69,10 @@ def read_each(
     return values[codes]
 
 
-def levels(column: Cells, spelling: Callable[[object], str] = as_level) -> Cells:
+def levels(column: Cells) -> Cells:
     """Text, with "" where there is none."""
     codes, cells = distinct(column)
-    return np.array([spelling(cell) for cell in cells], dtype=object)[codes]
+    return np.array([as_level(cell) for cell in cells], dtype=object)[codes]
 
 
 def holds_numbers(column: Cells) -> bool:
@@ -80,7 +81,10 @@ def holds_numbers(column: Cells) -> bool:
         return True
     cells = [cell for cell in distinct(column)[1] if not is_blank(cell)]
     units = {unit_beside(cell) for cell in cells}
-    return any(map(is_number, cells)) or not cells or (len(units) == 1 and units != {""})
+    measured = (len(units) == 1 and units != {""}) or (
+        len(cells) > 12 and all(map(is_clock, cells))
+    )
+    return measured or not cells or any(map(is_number, cells))
 
 
 def wholly_numbers(column: Cells) -> bool:

@@ -129,11 +129,13 @@ def _parsed(rows: Rows, spec: DataSpec, names: Sequence[str], clock: bool, log: 
     measured = _measured(spec)
     columns: dict[str, Cells] = {}
     for name in unique(*names, spec.group if spec.group in rows.columns else None):
-        as_text = name == spec.group or bool(matches(name, spec.categorical))
+        # A group that is also an input, such as the temperature, stays a number.
+        only_group = name == spec.group and name not in (*spec.inputs, *measured)
+        as_text = only_group or bool(matches(name, spec.categorical))
         if as_text and name in measured:
             raise InputError(
-                f"data: {name!r} is needed as numbers, so it cannot also be the group or "
-                "categorical. Give the column a second name for that under data.columns."
+                f"data: {name!r} is needed as numbers, so it cannot also be categorical. "
+                "Give the column a second name for that under data.columns."
             )
         if spec.drying and clock and name == spec.drying.time:
             columns[name] = clock_seconds(rows, spec.drying, log)

@@ -3,24 +3,27 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from drymodel.arrays import Indices, Mask
 from drymodel.data.cells import Cells, as_text, filled, is_number, is_words
-from drymodel.data.columns import distinct
 from drymodel.data.header import Header
 from drymodel.data.log import Log
 from drymodel.data.rows import Rows
 
-_SURE = r"(grand |sub)?totals?|sum|mean|std\.? ?dev|stdev|toplam|ortalama|summe|mittelwert|moyenne"
-_TOTAL = re.compile(rf"({_SURE}|average|avg|median|gesamt|promedio|média|итого|合计)[:.]?", re.I)
+_SURE = re.compile(
+    r"(grand |sub)?totals?|sum|mean|std?\.? ?dev|toplam|ortalama|summe|mittelwert|moyenne", re.I
+)
+_TOTAL = re.compile(
+    rf"({_SURE.pattern}|average|avg|median|gesamt|promedio|média|итого|合计)[:.]?", re.I
+)
 # These may also be treatments, such as SD for sun-dried.
 _STATISTIC = re.compile(rf"{_TOTAL.pattern}|sd|se|min|max|count|n", re.I)
 _FOOT_ROWS = 12
 
 
 def readings_only(rows: Rows, header: Header, log: Log) -> Rows:
-    counts = sum(filled(column).astype(np.int32) for column in rows.columns.values())
-    counts = np.asarray(counts)
+    counts = np.sum([filled(column) for column in rows.columns.values()], axis=0)
     if not counts.all():
         rows, counts = rows.take(counts > 0), counts[counts > 0]
     if not len(rows):
@@ -43,18 +46,16 @@ def _repeats_of(header: Header, rows: Rows) -> Mask:
 
 def _subtotals(column: Cells) -> Mask:
     """Rows such as 'Mean' below replicates 1, 2 and 3, anywhere in the table."""
-    codes, cells = distinct(column)
-    pattern = _TOTAL if is_number(column[0]) else re.compile(_SURE, re.I)
-    labels = [
-        code for code, cell in enumerate(cells) if type(cell) is str and pattern.fullmatch(cell)
-    ]
-    found = np.isin(codes, labels)
-    if found.any() and is_number(column[0]):
-        found = np.isin(
-            codes, np.flatnonzero([_STATISTIC.fullmatch(str(c)) is not None for c in cells])
-        )
+    worded = [cell for cell in set(column) if type(cell) is str and cell[:1] > "9"]
+    among_numbers = is_number(column[0])
+    labels = list(filter((_TOTAL if among_numbers else _SURE).fullmatch, worded))
+    if not labels:
+        return np.zeros(len(column), dtype=bool)
+    if among_numbers:
+        labels = list(filter(_STATISTIC.fullmatch, worded))
+    found: Mask = pd.Index(column, dtype=object).isin(labels)
     # Half the rows or more are a category, such as 'total' beside 'free' moisture.
-    return found & (found.mean() < 0.45)
+    return found & bool(found.mean() < 0.45)
 
 
 def _foot(rows: Rows, counts: Indices) -> int:

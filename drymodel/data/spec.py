@@ -133,6 +133,8 @@ class DryingSpec(Section):
                 "Moisture cannot be known from masses alone. Add dry_mass (a number, a column, "
                 "or 'last' if each curve was dried out) or initial_moisture_wb."
             )
+        if self.dry_mass == LAST_READING and not weighed:
+            raise ValueError("dry_mass: last needs readings of mass or mass_loss.")
         if self.mass_loss and self.initial_mass is None:
             raise ValueError("mass_loss needs initial_mass: the sample's mass at time 0.")
         if self.tare is not None and not self.mass:

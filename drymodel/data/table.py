@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from drymodel.data.cells import as_text, filled
+from drymodel.data.cells import Cells, as_text, filled
 from drymodel.data.columns import levels, numbers, refuse_near_twins
 from drymodel.data.files import open_files
 from drymodel.data.log import Log
@@ -51,7 +51,7 @@ def read_columns(
     )
     parsed = {name: numbers(rows, name, own) for name in numeric}
     parsed |= {name: levels(rows[name]) for name in text}
-    parsed |= {name: levels(rows[name], _as_typed) for name in rows.columns if name not in parsed}
+    parsed |= {name: _as_typed(rows[name]) for name in rows.columns if name not in parsed}
     rows = rows.with_columns(parsed)
     for name in text:
         refuse_near_twins(rows, name, own)
@@ -64,8 +64,9 @@ def read_columns(
     return pd.DataFrame(rows.columns)
 
 
-def _as_typed(cell: object) -> str:
-    return cell if isinstance(cell, str) and not cell.startswith("'") else as_text(cell)
+def _as_typed(column: Cells) -> Cells:
+    texts = [cell if type(cell) is str and cell[:1] != "'" else as_text(cell) for cell in column]
+    return np.array(texts, dtype=object)
 
 
 def _without_gaps(rows: Rows, names: Sequence[str], refuse: bool, log: Log) -> Rows:

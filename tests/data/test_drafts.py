@@ -48,6 +48,13 @@ def test_a_tidy_drying_table_gets_its_roles_and_no_giveaway(draft, readings, lab
     assert_allclose(dataset.frame["mr"], ratio(lab, 0.01, 0.02))
 
 
+def test_a_row_of_units_gives_the_unit_of_time(draft, readings):
+    spec = read(
+        draft([["curve", "temp", "Time", "Mass", "Dry"], ["", "°C", "h", "g", "g"], *readings[1:]])
+    ).spec
+    assert (spec.inputs, spec.drying.time_unit, spec.blocks) == (("Time", "temp"), "h", ())
+
+
 def test_the_dry_mass_is_asked_for_by_name_and_the_draft_does_not_run_without_it(draft, lab):
     rows = side_by_side(["Time", *lab.minutes], ["Mass", *lab.masses(0.01)])
     drafted = draft(rows)

@@ -90,6 +90,11 @@ def test_without_a_group_curves_are_told_by_condition_and_restart(dry, readings)
     assert dataset.frame["mr"][::8].tolist() == [1, 1, 1]
 
 
+def test_a_condition_that_names_the_curves_stays_a_number(dry, readings):
+    frame = dry(readings, group="temp").frame
+    assert frame[["temp", "mr"]][::8].to_numpy().tolist() == [[50, 1], [70, 1]]
+
+
 def test_a_group_that_holds_several_curves_is_refused(dry, readings):
     with pytest.raises(InputError, match=r"several curves are taken for one.*data\.group"):
         dry([readings[0], *(["a", *row[1:]] for row in readings[1:])])

@@ -97,9 +97,22 @@ def _is_fraction(cell: object) -> bool:
 
 def _column_seconds(rows: Rows, name: str, drying: DryingSpec, log: Log) -> Array:
     codes, cells = distinct(rows[name])
-    clock = drying.clock or _settled_clock(cells)
+    stamps = _iso_seconds(cells)
+    others = np.where(np.isnan(stamps), cells, "")
+    if not (others != "").any():
+        return stamps[codes]
+    clock = drying.clock or _settled_clock(others)
     read: Callable[[object], float] = partial(_seconds, clock=clock, style=rows.style)
-    return read_each(rows, name, codes, cells, read, log)
+    return np.fmax(stamps[codes], read_each(rows, name, codes, others, read, log))
+
+
+def _iso_seconds(cells: Cells) -> Array:
+    """A logger's time stamps, all at once; NaN for every other cell."""
+    texts = [
+        cell if isinstance(cell, str) and cell[4:5] == cell[7:8] == "-" else "" for cell in cells
+    ]
+    stamps = pd.to_datetime(texts, format="ISO8601", utc=True, errors="coerce")
+    return (stamps.tz_localize(None).as_unit("us") - _EPOCH).total_seconds().to_numpy()
 
 
 def _settled_clock(cells: Cells) -> str | None:
@@ -123,8 +136,7 @@ def _seconds(cell: object, clock: str | None, style: NumberStyle) -> float:
     if is_blank(cell):
         return np.nan
     if isinstance(cell, dt.datetime):
-        offset = cell.utcoffset() or dt.timedelta()
-        return (cell.replace(tzinfo=None) - _EPOCH - offset).total_seconds()
+        return (cell - _EPOCH).total_seconds()
     if isinstance(cell, dt.date):
         return (cell - _EPOCH.date()).days * DAY
     if isinstance(cell, dt.time):
@@ -147,8 +159,6 @@ def _year_first(date: re.Match[str]) -> str:
 def _dated_seconds(date: re.Match[str], clock: str | None, style: NumberStyle) -> float:
     first, second, third = map(int, date.groups()[:3])
     try:
-        if len(date[1]) == 4 and re.search(r"Z|[+-]\d\d", date[4] or ""):
-            return _seconds(dt.datetime.fromisoformat(date[0]), clock, style)
         if len(date[1]) == 4:
             day = dt.date(first, second, third)
         elif clock in ("day_first", "month_first"):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from drymodel.arrays import Array, Indices, Mask
 from drymodel.data.cells import Cells, as_text
-from drymodel.data.columns import distinct
+from drymodel.data.columns import distinct, levels
 from drymodel.data.log import Log
 from drymodel.data.rows import Rows
 from drymodel.data.spec import CURVE_LABEL, DryingSpec
@@ -51,7 +51,7 @@ class Curves:
         return self.rows[value] if isinstance(value, str) else np.full(len(self.rows), value)
 
     def name(self, row: int) -> str:
-        return f"curve {self.rows[self.group][row]!r}"
+        return f"curve {self.rows[CURVE_LABEL][row]!r}"
 
     def shown(self, row: int) -> str:
         """A reading as a message shows it."""
@@ -64,8 +64,14 @@ def curve_labels(
     """Each row's curve. `time` is None where it holds clock times, which tell of no restart."""
     parts = np.array([part.label for part in rows.parts], dtype=object)[rows.part_of]
     if group in rows.columns:
-        names = rows[group]
-        if len(rows.parts) == 1 or _combined([names]).max() == _combined([names, parts]).max():
+        names = rows[group] if rows[group].dtype == object else levels(rows[group])
+        # A group that is itself a condition has to keep its values.
+        fixed = group in conditions or rows[group].dtype != object
+        if (
+            fixed
+            or len(rows.parts) == 1
+            or _combined([names]).max() == _combined([names, parts]).max()
+        ):
             return names
         log.note(f"The same {group!r} stands in several places, so each was told by its place.")
         labels: Cells = parts + " " + names

@@ -25,7 +25,8 @@ def drying_curves(rows: Rows, spec: DataSpec, drying: DryingSpec, clock: bool, l
     conditions = [name for name in spec.inputs if name != drying.time]
     labels = curve_labels(rows, group, conditions, None if clock else drying.time, log)
     curve = distinct(labels)[0]
-    rows = rows.with_columns({group: labels})
+    named = group not in spec.inputs and group not in drying.quantity_columns().values()
+    rows = rows.with_columns({CURVE_LABEL: labels} | ({group: labels} if named else {}))
     for key, name in drying.quantity_columns().items():
         if key in _CONSTANTS or np.isnan(rows[name]).any():
             rows = rows.with_columns({name: one_value_each(rows, curve, key, name, log)})

@@ -12,6 +12,7 @@ from drymodel.arrays import Array, Indices, Mask
 from drymodel.data.drying.curves import Curves
 from drymodel.data.drying.derive import net_mass
 from drymodel.data.log import Log
+from drymodel.data.spec import CURVE_LABEL
 
 _WORTH_A_LOOK, _JUMP, _BELOW_DRY = 0.01, 0.1, 0.01
 # Coarse readings of a steep curve look like scatter; more than this is not taken for noise.
@@ -60,7 +61,7 @@ def _check_start(curves: Curves, unanchored: Mask, log: Log) -> None:
     late = curves.first & (time > 0)
 
     def message(row: int) -> str:
-        blank = curves.blank_starts.get(rows[curves.group][row])
+        blank = curves.blank_starts.get(rows[CURVE_LABEL][row])
         return (
             f"The first reading of {curves.name(row)} is missing: it starts at time "
             f"{time[row]:g}, not 0." + (f" There is no number at {blank}." if blank else "")

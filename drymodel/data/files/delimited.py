@@ -69,7 +69,7 @@ class DelimitedSheet(Sheet):
 
     def columns(self, first_row: int, numeric: Collection[int], mark: str | None) -> list[Cells]:
         width = len(self.head[0])
-        if mark is None and self.delimiter == "," and not self.marks:
+        if mark is None and not self.marks and (self.delimiter == "," or b"." not in self._data):
             mark = "."
         # Where the decimal mark is in doubt, every cell is kept as typed, to be judged later.
         if mark is None or mark == self.delimiter:
@@ -176,9 +176,11 @@ def _delimiter(lines: list[str]) -> str:
         whole = sum(len(cell) for row in split for cell in row if is_number(cell))
         return len(split) > len(sample) / 2, whole, len(split)
 
-    sample = [line[:2000] for line in lines if line.strip()][-40:]
+    used = [line[:2000] for line in lines if line.strip()]
+    sample = used[:15] + used[15:][-30:]
     best = max(_DELIMITERS, key=merit)
     # Spaces separate only where each such mark in the readings is a decimal comma.
     middle = sample[len(sample) // 2].split() if sample else []
     by_spaces = len(middle) > 1 and all(is_number(cell) for cell in middle if best in cell)
-    return " " if by_spaces and merit(" ")[:2] > merit(best)[:2] else best
+    spaced, marked = merit(" "), merit(best)
+    return " " if by_spaces and spaced[:2] > marked[:2] and spaced[2] >= marked[2] else best

@@ -56,7 +56,9 @@ class Block:
         """With its unit, if that stands in a row below."""
         rows = range(self.header_row, self.rows.start)
         title, *units = (as_text(self.grid[row][column]) for row in rows)
-        return " ".join([title, *(f"({unit.strip('()[]')})" for unit in units if is_unit(unit))])
+        return " ".join(
+            [title, *(f"({unit.strip('()[]')})" for unit in units if is_unit(unit) and unit != "-")]
+        )
 
     def numbers(self, column: int) -> Array:
         return np.array([number_in(cell) for cell in self.cells(column)])
@@ -137,6 +139,9 @@ def _block_at(sheet: Sheet, grid: list[Row], header_row: int, column: int) -> Bl
     def timed(row: int) -> bool:
         return is_number(grid[row][column]) or is_clock(grid[row][column])
 
+    over = as_text(grid[header_row - 1][column]) if header_row else ""
+    if is_unit(grid[header_row][column]) and words.is_time(over):
+        return None
     below = range(header_row + 1, min(header_row + 4, len(grid)))
     first = next((row for row in below if timed(row)), None)
     between = [grid[row][column] for row in range(header_row + 1, first or 0)]
@@ -195,6 +200,8 @@ def _reading(block: Block, column: int) -> Reading | None:
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_READINGS or np.isnan(values[:2]).all():
         return None
+    if kind == "unnamed" and 2 * len(known) < np.flatnonzero(~np.isnan(values))[-1]:
+        return None  # Measured now and then, unlike the mass.
     if kind == "unnamed":
         kind = _kind_from_above(block, column)
     if kind in ("unnamed", "mass") and known[0] == 1 and known.max() < 1.05:

@@ -89,4 +89,6 @@ def _names_curves(table: Table, header: str, time: str) -> bool:
 
 def _is_steady(column: "pd.Series[Any]", curve: "pd.Series[Any]") -> bool:
     """One value for each curve, a typo or two aside."""
-    return bool((column != column.groupby(curve).transform("first")).mean() < 0.02)
+    before = column.groupby(curve).shift()
+    changes = ((column != before) & before.notna() & column.notna()).sum()
+    return bool(changes <= max(0.02 * len(column), min(2, len(column) // 20)))

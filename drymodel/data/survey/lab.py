@@ -25,7 +25,7 @@ def propose_blocks(found: Sequence[Block], several_files: bool) -> Proposal:
     blocks = _without_copies(_one_study(found, proposal), proposal)
     readings = [reading for block in blocks for reading in block.readings]
     clock = any(block.has_clock for block in blocks)
-    units = {"min" if b.has_clock else time_unit_in(b.header(b.time)) for b in blocks} - {None}
+    units = {"min" if b.has_clock else time_unit_in(b.header(b.time)) for b in found} - {None}
     time = "_".join(["time", *filter(None, units)][: 2 if len(units) == 1 else 1])
     mass_unit = next((u for r in readings if (u := unit_in(r.header)) in ("mg", "g", "kg")), "")
     suffix = f"_{mass_unit}" * bool(mass_unit)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from drymodel.data.cells import is_blank, is_clock, is_number
-from drymodel.data.columns import distinct, levels, numbers
+from drymodel.data.cells import is_blank, is_clock, is_number, unit_beside
+from drymodel.data.columns import distinct, holds_numbers, levels, numbers
 from drymodel.data.files import Sheet
 from drymodel.data.log import Log
 from drymodel.data.names import match_column
@@ -34,14 +34,17 @@ class Table:
             if name not in rows.headers or not cells:
                 continue
             count, log = sum(map(is_number, cells)), Log()
-            if 2 * count > len(cells):
+            with_units = all(map(unit_beside, cells))
+            if 2 * count > len(cells) or (
+                with_units and len(cells) > _MOST_LEVELS / 2 and holds_numbers(rows[name])
+            ):
                 # Typos are passed over here; reading with the finished config names them.
                 columns[name] = numbers(rows, name, log)
                 if np.isnan(columns[name]).mean() > 0.2:
                     log.stop_on_faults()
             else:
                 columns[name] = levels(rows[name])
-                self.mixed += [name] * bool(count)
+                self.mixed += [name] * bool(count or with_units)
         self.frame = pd.DataFrame(columns)
         self.headers = list(columns)
         self.numeric = [name for name in columns if self.frame[name].dtype.kind == "f"]
