@@ -1,1 +1,69 @@
 """Turn a finished run into figures, a page and documents."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from drymodel.errors import InputError, listing
+from drymodel.report.canvas import house_style
+from drymodel.report.contents import outline_of
+from drymodel.report.drawing import draw
+from drymodel.report.outline import Outline
+from drymodel.runs.run import Run
+from drymodel.runs.tables import replacing, write_table
+
+FIGURE_FORMATS = ("svg", "pdf", "png")
+
+
+def write_report(
+    run: Run, kind: Literal["html", "docx", "xlsx"], figures: Sequence[str] = ()
+) -> Path:
+    """Write report.<kind> into the run, and each figure in the formats that `figures` names."""
+    asked = {name.lower() for name in figures}
+    if unknown := sorted(asked.difference(FIGURE_FORMATS)):
+        raise InputError(
+            f"--figures: there is no format {listing(unknown)}. "
+            f"Choose from {listing(FIGURE_FORMATS)}."
+        )
+    # Each format's library is slow to import.
+    if kind == "html":
+        from drymodel.report.page import render
+    elif kind == "docx":
+        from drymodel.report.document import render
+    else:
+        from drymodel.report.workbook import render
+
+    with np.errstate(all="ignore"):
+        outline = outline_of(run)
+    embedded, saved = ("svg", asked | {"svg"}) if kind == "html" else ("png", asked)
+    pictures = _draw_figures(outline, run.path / "figures", embedded, saved)
+    return _save(run.path / f"report.{kind}", render(outline, pictures))
+
+
+def _draw_figures(
+    outline: Outline, folder: Path, embedded: str, saved: set[str]
+) -> dict[str, bytes]:
+    """Write each figure's files, and return the pictures for the report by name."""
+    pictures = {}
+    with house_style():
+        for chart in outline.charts():
+            canvas = draw(chart, outline.simulated)
+            files = {kind: canvas.save(kind) for kind in sorted({embedded, *saved})}
+            pictures[chart.name] = files[embedded]
+            for kind in saved:
+                _save(folder / f"{chart.name}.{kind}", files[kind])
+            if saved:
+                numbers = chart.numbers()
+                if outline.simulated:
+                    numbers["source"] = "simulated"
+                with replacing(folder / f"{chart.name}.csv") as draft:
+                    write_table(numbers, draft)
+    return pictures
+
+
+def _save(path: Path, content: bytes) -> Path:
+    with replacing(path) as draft:
+        draft.write_bytes(content)
+    return path

@@ -1,0 +1,68 @@
+"""Which sections a report has, and in what order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from drymodel.report.chart import Chart, points_per_series, thinned
+from drymodel.report.figures import curves, errors
+from drymodel.report.outline import Block, Outline, Section
+from drymodel.report.sections.answer import answer
+from drymodel.report.sections.scores import every_score, scores
+from drymodel.report.subject import Subject
+from drymodel.runs.run import Run
+
+
+def _each_target(
+    subject: Subject, *figures: Callable[[Subject, str], Iterable[Chart]]
+) -> Iterator[Chart]:
+    for figure in figures:
+        for target in subject.best:
+            yield from figure(subject, target)
+
+
+def _drying_curves(subject: Subject) -> Iterator[Block]:
+    if subject.data.drying:
+        yield from curves.fitted_curves(subject)
+        yield from _each_target(subject, curves.left_out_curves)
+
+
+def _predictions(subject: Subject) -> Iterator[Block]:
+    yield from _each_target(subject, errors.cross_plots, errors.regressions, errors.residuals)
+    if not subject.data.drying:
+        yield from _each_target(subject, errors.cumulative_error, errors.leverage)
+
+
+_SECTIONS: dict[str, Callable[[Subject], Iterable[Block]]] = {
+    "The answer": answer,
+    "Scores": scores,
+    "Drying curves": _drying_curves,
+    "Predictions against measurements": _predictions,
+    "Every score": every_score,
+}
+
+
+def outline_of(run: Run) -> Outline:
+    subject, manifest = Subject(run), run.manifest
+    blocks = {title: list(make(subject)) for title, make in _SECTIONS.items()}
+    most = points_per_series(
+        [b for found in blocks.values() for b in found if isinstance(b, Chart)]
+    )
+    taken: set[str] = set()
+
+    def finished(block: Block) -> Block:
+        if not isinstance(block, Chart):
+            return block
+        # Names may differ only in case, or in marks that a file's name cannot have.
+        name = f"{block.name}.{len(taken)}" if block.name.casefold() in taken else block.name
+        taken.add(name.casefold())
+        return thinned(replace(block, name=name), most)
+
+    created = datetime.fromisoformat(manifest.created)
+    return Outline(
+        manifest.name,
+        f"{len(run.rows):,} rows of {manifest.data_file} · {created.day} {created:%B %Y} · "
+        f"drymodel run {run.id}",
+        manifest.simulated,
+        [Section(title, [*map(finished, found)]) for title, found in blocks.items() if found],
+    )

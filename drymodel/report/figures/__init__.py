@@ -1,0 +1,1 @@
+"""What each of the report's figures plots. A function gives none where it does not apply."""

@@ -1,0 +1,88 @@
+"""How each kind of series looks, in a panel and in the legend."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.transforms import Bbox
+
+from drymodel.arrays import Array
+from drymodel.report.canvas import TEXT_COLOUR, Canvas
+from drymodel.report.chart import GREY, Series, Surface
+from drymodel.report.scales import Scale, tick_labels
+
+# Okabe and Ito's colours and two of Paul Tol's, then GREY and INK. Each has its own marker and
+# dash, which tell them apart in grey.
+_STYLES: tuple[tuple[str, str, tuple[float, ...]], ...] = (
+    ("#0072B2", "o", ()),
+    ("#D55E00", "s", (4, 1.6)),
+    ("#009E73", "^", (5, 1.3, 1, 1.3)),
+    ("#CC79A7", "D", (1, 1.2)),
+    ("#E69F00", "v", (8, 2)),
+    ("#56B4E9", "P", (4, 1.2, 1, 1.2, 1, 1.2)),
+    ("#332288", "X", (2, 2)),
+    ("#882255", "<", (7, 1.3, 2.5, 1.3)),
+    ("#000000", ">", (1, 1, 1, 3.5)),
+    ("#808080", "o", (2.5, 2)),
+    (TEXT_COLOUR, "o", ()),
+)
+_CROWD = 150
+_CONTOURS = 8
+
+
+def draw_series(canvas: Canvas, series: Series, box: Bbox, across: Scale, up: Scale) -> None:
+    def x_of(values: Array) -> Array:
+        return box.x0 + box.width * across.share(values)
+
+    def y_of(values: Array) -> Array:
+        return box.y1 - box.height * up.share(values + series.lift)
+
+    x, y = x_of(series.x), y_of(series.y)
+    if series.low is not None and series.high is not None:
+        if series.kind == "band":
+            x = np.concatenate([x, x[::-1]])
+            y = y_of(np.concatenate([series.low, series.high[::-1]]))
+            x, y = x[np.isfinite(y)], y[np.isfinite(y)]
+        else:
+            x = np.column_stack([x_of(series.low), x_of(series.high), x * np.nan]).ravel()
+            y = np.repeat(y, 3)
+    if len(x):
+        _mark(canvas, series, x, y, box)
+
+
+def draw_key(canvas: Canvas, series: Series, left: float, right: float, y: float) -> None:
+    if series.kind == "points":
+        _mark(canvas, series, np.array([(left + right) / 2]), np.array([y]))
+    elif series.kind == "band":
+        _mark(canvas, series, np.repeat([left, right], 2), y + np.array([-3.0, 3, 3, -3]))
+    else:
+        _mark(canvas, series, np.array([left, right]), np.array([y, y]))
+
+
+def _mark(canvas: Canvas, series: Series, x: Array, y: Array, clip: Bbox | None = None) -> None:
+    colour, marker, dashes = _STYLES[series.style]
+    look: dict[str, Any]
+    if series.kind == "band":
+        return canvas.fill(x, y, clip, color=colour, alpha=0.2)
+    if series.kind == "points":
+        size = 2.2 if len(x) > _CROWD else 3.1 if len(x) > 12 else 3.8
+        look = {"linestyle": "", "marker": marker, "markersize": size, "markeredgewidth": size / 5}
+        look |= {"markerfacecolor": "none", "zorder": 2.5}
+    elif series.kind == "span":
+        look = {"linewidth": 1.6, "solid_capstyle": "butt"}
+    else:
+        look = {"linewidth": 0.7 if series.style == GREY else 1.1, "linestyle": (0, dashes)}
+    return canvas.line(x, y, clip, color=colour, **look)
+
+
+def draw_surface(canvas: Canvas, surface: Surface, box: Bbox, across: Scale, up: Scale) -> None:
+    """Labelled contours over a pale ramp, which reads the same in grey."""
+    on_figure = canvas.transform.transform(box.get_points())
+    axes = canvas.figure.add_axes(Bbox(np.sort(on_figure, axis=0)).bounds, frameon=False)
+    axes.set(xlim=(across.low, across.high), ylim=(up.low, up.high))
+    axes.set_axis_off()
+    grid = (surface.x, surface.y, np.ma.masked_invalid(surface.z))
+    filled = axes.contourf(*grid, levels=_CONTOURS, cmap="Blues")
+    levels = np.asarray(filled.levels)
+    filled.set_clim(levels[0], levels[0] + 1.7 * np.ptp(levels))
+    lines = axes.contour(*grid, levels=levels, colors="#333", linewidths=0.4, linestyles="solid")
+    axes.clabel(lines, fmt=dict(zip(levels, tick_labels(list(levels)), strict=True)), fontsize=7)

@@ -1,0 +1,132 @@
+"""What a report says, in no particular format. The page, document and workbook all render this."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from drymodel.digits import significant
+from drymodel.report.chart import Chart
+
+SIMULATED = "Simulated data: these results come from a simulation, not from measurements."
+# Rows of a table on paper. The workbook has them all.
+MOST_ROWS = 60
+# XML, and so SVG and Word, cannot hold most of these.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    value: float | None = None  # The number behind the text, if it is just a number.
+    letters: str = ""  # Shown as a superscript.
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # Short: it names the sheet.
+    title: str
+    headers: Sequence[str]
+    rows: Sequence[Sequence[Cell | str]]
+    labels: int = 1  # This many columns are words, set to the left; the others are numbers.
+    note: str = ""
+    spans: Sequence[tuple[str, int]] = ()  # Headers above the headers, with their columns' count.
+
+    def cells(self, most: int | None = None) -> list[list[Cell]]:
+        return [[Cell(c) if isinstance(c, str) else c for c in row] for row in self.rows[:most]]
+
+    def printed_note(self) -> str:
+        if len(self.rows) <= MOST_ROWS:
+            return self.note
+        return (
+            f"The first {MOST_ROWS} of {len(self.rows):,} rows; `drymodel report --format xlsx` "
+            f"has them all. {self.note}"
+        )
+
+
+@dataclass(frozen=True)
+class Measure:
+    label: str
+    value: str
+    beside: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    headline: str
+    text: str
+    measures: Sequence[Measure] = ()
+
+
+@dataclass(frozen=True)
+class Points:
+    title: str
+    items: Sequence[str]
+    warning: bool = False
+
+
+Block = str | Answer | Points | Table | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Outline:
+    title: str
+    subtitle: str
+    simulated: bool
+    sections: Sequence[Section]
+
+    def blocks(self) -> Iterator[Block]:
+        return (block for section in self.sections for block in section.blocks)
+
+    def charts(self) -> list[Chart]:
+        return [block for block in self.blocks() if isinstance(block, Chart)]
+
+    def number(self, block: Table | Chart) -> str:
+        """Such as 'Table 3': the same in every format."""
+        alike = (other for other in self.blocks() if type(other) is type(block))
+        place = next(place for place, other in enumerate(alike, 1) if other is block)
+        return f"{'Table' if isinstance(block, Table) else 'Figure'} {place}"
+
+
+def number(value: Any, show: Callable[[float], str] = significant, *, strong: bool = False) -> Cell:
+    if value is None or math.isnan(value):
+        return Cell("")
+    return Cell(show(value), float(value) if math.isfinite(value) else None, strong=strong)
+
+
+def count(value: Any) -> Cell:
+    return number(value, "{:.0f}".format)
+
+
+def p_value(value: Any) -> Cell:
+    return (
+        Cell("< 0.001") if value is not None and value < 0.001 else number(value, "{:.3f}".format)
+    )
+
+
+def interval(lower: Any, upper: Any) -> str:
+    low, high = significant(lower), significant(upper)
+    return f"{low} to {high}" if low and high else ""
+
+
+def words(value: Any) -> str:
+    """A cell of a run's table as text; an empty cell is None or NaN there."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:g}"
+    return "" if value is None else str(value)
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def printable(text: object) -> str:
+    return _CONTROLS.sub(" ", str(text))

@@ -1,0 +1,32 @@
+"""The outline as one self-contained web page."""
+
+from base64 import b64encode
+from collections.abc import Mapping
+from itertools import groupby
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from drymodel.report.outline import MOST_ROWS, SIMULATED, Outline
+
+
+def render(outline: Outline, pictures: Mapping[str, bytes]) -> bytes:
+    environment = Environment(
+        loader=PackageLoader("drymodel.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    # Neighbours of one kind, such as figures, are set side by side.
+    sections = [
+        (section.title, [(k.__name__, [*alike]) for k, alike in groupby(section.blocks, type)])
+        for section in outline.sections
+    ]
+    page = environment.get_template("page.html").render(
+        outline=outline,
+        sections=sections,
+        pictures={name: b64encode(svg).decode() for name, svg in pictures.items()},
+        simulated=SIMULATED,
+        most_rows=MOST_ROWS,
+    )
+    return page.encode()

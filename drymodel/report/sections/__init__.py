@@ -1,0 +1,1 @@
+"""The report's sentences and tables, a file to a topic."""

@@ -1,0 +1,111 @@
+"""The opening: which model to use, how good it is, and what to beware of."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from drymodel.analysis.verdict import unseen_rows
+from drymodel.digits import significant
+from drymodel.report.outline import Answer, Block, Measure, Points, joined
+from drymodel.report.sections.thin_layer import best_equations
+from drymodel.report.subject import Subject
+
+_MOST_CAUTIONS = 8
+
+
+def answer(subject: Subject) -> Iterator[Block]:
+    for target in subject.best:
+        yield _for_target(subject, target)
+    yield from best_equations(subject)
+    if cautions := list(dict.fromkeys(_cautions(subject))):
+        if (more := len(cautions) - _MOST_CAUTIONS) > 1:
+            cautions[_MOST_CAUTIONS:] = [f"{more} more are listed under Scores and Training."]
+        yield Points("What to beware of", cautions, warning=True)
+    if subject.best:
+        yield (
+            "An error here is the RMSE: the typical distance between a prediction and the "
+            "measured value. The naive guess, which any useful model must beat, is the mean of "
+            "the training rows."
+        )
+
+
+def _for_target(subject: Subject, target: str) -> Answer:
+    choice = subject.run.default_model(target)
+    scores = subject.run.scores(target)[choice.model]
+    unseen, left_out = unseen_rows(scores), scores.get("crossval")
+    method = subject.run.entry(choice.model, target).facts.get("method")
+    reason = choice.reason.replace("RMSE", "error").replace("MAPE", "percent error")
+    text = f"{choice.model} is {method}. " * bool(method) + f"It was chosen as {reason}."
+    measures = []
+    if unseen:
+        measures.append(_measure(subject, f"Error on {unseen['n']:,} unseen rows", unseen))
+    if left_out:
+        noun = subject.left_out_noun
+        where = "in cross-validation" if noun == "row" else f"on an unseen {noun}"
+        measures.append(_measure(subject, f"Error {where}", left_out))
+    if hardest := left_out or unseen:
+        new = f"a new {subject.left_out_noun}" if left_out else "new rows"
+        text += f" For {new} {_against_naive(hardest)}."
+    else:
+        measures.append(_measure(subject, "Error on the rows it was fitted on", scores["fitted"]))
+    best = "the best model is" if "lowest" in choice.reason else "the model used is"
+    return Answer(f"For {subject.labels.name(target)}, {best} {choice.model}", text, measures)
+
+
+def _against_naive(score: Mapping[str, Any]) -> str:
+    error, naive = score["rmse"], score["baseline_rmse"]
+    if not math.isfinite(error):
+        return "it does not always give a value"
+    if error >= naive:
+        return "it is no better than the naive guess, so do not rely on it there"
+    share = error / naive
+    shown = "under 1%" if share < 0.01 else f"{share:.0%}"
+    return f"its error is {shown} of the naive guess's"
+
+
+def _measure(subject: Subject, label: str, score: Mapping[str, Any]) -> Measure:
+    error = significant(score["rmse"])
+    beside = f"Naive guess: {significant(score['baseline_rmse'])}."
+    if math.isfinite(score["mape"]):
+        beside += f" Off by {significant(score['mape'], 2)}% on average."
+    value = subject.labels.amount(score["target"], error) if error else "no value"
+    return Measure(label, value, beside)
+
+
+def _cautions(subject: Subject) -> Iterator[str]:
+    """The gravest first: those on the models that were chosen."""
+    run = subject.run
+    for target, model in subject.best.items():
+        if verdict := run.verdict(model, target):
+            yield verdict
+        scores = run.scores(target)[model]
+        if "crossval" not in scores and not unseen_rows(scores):
+            yield (
+                "No rows were left unseen, so these errors show how well the models fit, and not "
+                "how well they predict."
+            )
+        elif "crossval" not in scores and subject.data.drying:
+            yield (
+                "No condition was left out, so nothing here shows how well a condition that was "
+                "never run is predicted."
+            )
+    if findings := len(run.table("findings")):
+        yield f"Values in the data that are worth a second look: {findings:,} (see The data)."
+    chosen = [run.entry(model, target) for target, model in subject.best.items()]
+    for fit in chosen:
+        yield from (f"{fit.model} for {fit.target}: {sentence}" for sentence in fit.warnings)
+    if ranges := _ranges(subject):
+        yield f"The data covers {ranges}. Beyond that, a prediction is an extrapolation."
+    yield from run.verdicts()
+    for fit in run.manifest.fits:
+        yield from (f"{fit.model} for {fit.target}: {sentence}" for sentence in fit.warnings)
+
+
+def _ranges(subject: Subject) -> str:
+    ranges = [
+        f"{subject.labels.name(described.name)} from {values.min():.4g} to "
+        + subject.labels.amount(described.name, f"{values.max():.4g}")
+        for described, values in zip(subject.rows.inputs, subject.rows.x.T, strict=True)
+        if not described.levels and subject.best
+    ]
+    return joined(ranges) if len(ranges) <= 5 else "only the ranges listed under The data"

@@ -1,0 +1,132 @@
+"""A run as the report sees it: the look-ups that its sections and figures share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from drymodel.arrays import Array, Indices
+from drymodel.models.samples import distinct_rows
+from drymodel.report.chart import STYLES
+from drymodel.report.labels import Labels
+from drymodel.report.outline import joined
+from drymodel.runs.folders import file_name
+from drymodel.runs.run import Run
+
+SUBSET_NAMES = {
+    "train": "Training",
+    "validation": "Validation",
+    "test": "Test",
+    "holdout": "Holdout",
+    "fitted": "Fitted rows",
+    "all": "All rows",
+    "crossval": "Left out",
+}
+
+
+@dataclass(frozen=True)
+class Predictions:
+    rows: Indices
+    observed: Array
+    predicted: Array
+
+
+class Subject:
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self.rows = run.rows
+        self.data = run.config.study.data
+        self.labels = Labels(self.data)
+        self._parts: dict[tuple[str, ...], dict[Any, pd.DataFrame]] = {}
+        models = run.config.models
+        self.predicting = [name for name in models if not models[name].first.describes_curves]
+        # The models that predict, for each target.
+        self.best = {t: run.default_model(t).model for t in run.targets if self.predicting}
+
+    def parts(self, table: str, *by: str) -> dict[Any, pd.DataFrame]:
+        """A table of the run, cut by some of its columns. Each key is a tuple."""
+        if (table, *by) not in self._parts:
+            frame = self.run.table(table)
+            groups = frame.groupby(list(by), sort=False) if len(frame) else ()
+            self._parts[table, *by] = dict(iter(groups))
+        return self._parts[table, *by]
+
+    def predictions(self, model: str, target: str, *, left_out: bool = False) -> Predictions:
+        table = "crossval_predictions" if left_out else "predictions"
+        part = self.parts(table, "model", "target")[model, target]
+        observed, predicted = (part[name].to_numpy(float) for name in ("observed", "predicted"))
+        return Predictions(part["row"].to_numpy(int), observed, predicted)
+
+    def rivals(self, target: str) -> list[str]:
+        """The models that predict, then the known correlations."""
+        known = [name for name in self.run.scores(target) if name not in self.run.model_names]
+        return self.predicting + known
+
+    def style(self, model: str, target: str) -> int:
+        return self.rivals(target).index(model) % STYLES
+
+    def unseen_subset(self, target: str) -> str | None:
+        """The most independent subset that none of the models was fitted on."""
+        scores = self.run.scores(target)
+        for subset in ("holdout", "test", "validation"):
+            rows = [scores[model].get(subset) for model in self.predicting]
+            if rows and all(row and not row["seen"] for row in rows):
+                return subset
+        return None
+
+    @cached_property
+    def left_out_noun(self) -> str:
+        """What cross-validation left out, one of them."""
+        columns = self.run.manifest.left_out_by
+        if not columns:
+            return "row"
+        if self.data.drying and {*columns} <= {*self.data.inputs}:
+            return "condition"
+        names = [self.labels.name(column) for column in columns]
+        return "combination of " * (len(names) > 1) + joined(names)
+
+    @cached_property
+    def condition_columns(self) -> list[int]:
+        time = self.rows.curves.time_input if self.rows.curves else None
+        return [column for column in range(len(self.rows.inputs)) if column != time]
+
+    @cached_property
+    def conditions(self) -> Indices:
+        """Each row's drying condition, numbered in sorted order.
+
+        A curve's first row stands for it, since a logged temperature may drift along the curve.
+        """
+        groups = self.rows.groups[0]
+        assert groups is not None
+        first = np.unique(groups, return_index=True)[1]
+        return distinct_rows(self.rows.x[first][:, self.condition_columns])[groups]
+
+    def setting(self, point: Array, columns: Sequence[int]) -> str:
+        """Some of the inputs of a row laid out as Samples.x, in words."""
+        inputs = [self.rows.inputs[column] for column in columns]
+        values = [
+            described.levels[int(value)] if described.levels else value
+            for described, value in zip(inputs, point[list(columns)], strict=True)
+        ]
+        return self.labels.setting([described.name for described in inputs], values)
+
+    @cached_property
+    def typical(self) -> Array:
+        """A point within the training rows: each input's median, or its commonest level."""
+        training = self.rows.x[self.rows.within(["train"])]
+        return np.array(
+            [
+                np.bincount(values.astype(int)).argmax()
+                if described.levels
+                else np.quantile(values, 0.5, method="lower")
+                for described, values in zip(self.rows.inputs, training.T, strict=True)
+            ],
+            dtype=float,
+        )
+
+
+def figure_name(kind: str, *about: str) -> str:
+    return "-".join([kind, *map(file_name, about)])
