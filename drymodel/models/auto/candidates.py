@@ -27,6 +27,7 @@ class Candidate:
     learner: Learner
     rows: int  # It learns from a sample of at most so many.
     repeats: int = 0  # Further runs from new starts, if the first one earns a weight.
+    preferred: bool = False  # It stands alone unless another is clearly better.
 
 
 def sample_size(train: Samples) -> int:
@@ -59,15 +60,15 @@ def candidates(train: Samples) -> list[Candidate]:
     if train.curves is not None:
         kinetic = partial(learners.by_spec, KineticSpec())
         learner = partial(learners.refitted, kinetic, kinetic)
-        found.append(Candidate("kinetic model", learner, len(train)))
+        found.append(Candidate("kinetic model", learner, len(train), preferred=True))
     return found
 
 
 def _processes(rows: int, hurried: bool) -> list[Candidate]:
     def candidate(name: str, in_folds: int, final: int, *, alike: bool) -> Candidate:
         """The numbers are the rows in a block of the likelihood; its cost goes as their square."""
-        fitters = [partial(learners.process, block, alike) for block in (in_folds, final)]
-        return Candidate(name, partial(learners.refitted, *fitters), rows)
+        quick, full = (partial(learners.process, block, alike) for block in (in_folds, final))
+        return Candidate(name, partial(learners.refitted, quick, full), rows)
 
     blocks = (200, 400) if hurried else (420, 1_100)
     found = [candidate("Gaussian process", *blocks, alike=False)]

@@ -76,7 +76,8 @@ def on_warped_target(
     inner, left_out = learner(replace(train, y=z), folds, context)
     margin = float(np.ptp(z)) / 4
     # Undoing the warp gives a median; for normal errors this factor makes it the mean.
-    scale *= float(np.exp(min(np.mean((left_out - z[folds >= 0]) ** 2), 1.0) / 2))
+    variance = float(np.mean((left_out - z[folds >= 0]) ** 2))
+    scale *= float(np.exp(min(variance, 1.0) / 2))
     model = Warped(
         inner=inner, centre=centre, scale=scale, low=z.min() - margin, high=z.max() + margin
     )

@@ -32,10 +32,9 @@ def select(train: Samples, context: Context) -> Fit:
         weights = contest.weigh(results)
 
     chosen = sorted(filter(weights.get, weights), key=lambda entry: -weights[entry])
-    model = Blend(
-        members=tuple(results[entry][0] for entry in chosen),
-        weights=np.array([weights[entry] for entry in chosen]),
-    )
+    members = tuple(results[entry][0] for entry in chosen)
+    blend = Blend(members=members, weights=np.array([weights[entry] for entry in chosen]))
+    model = blend if len(members) > 1 else members[0]
     errors = {entry: contest.error(result) for entry, result in results.items()}
     table: list[Row] = [
         {"candidate": entry.name, "inner_rmse": errors[entry], "weight": weights[entry]}
@@ -87,6 +86,11 @@ class _Contest:
         return pooled([first, *filter(None, more)])
 
     def weigh(self, results: dict[Candidate, Learnt]) -> dict[Candidate, float]:
+        errors = {entry: self.error(result) for entry, result in results.items()}
+        # An error measured on n units is itself uncertain by about 1 / √n of its size.
+        close = min(errors.values()) * (1 + (self._units.max() + 1) ** -0.5)
+        if any(entry.preferred and errors[entry] <= close for entry in results):
+            return {entry: float(entry.preferred) for entry in results}
         predictions = np.column_stack([left_out for _, left_out in results.values()])
         rng = self._context.child("weights").rng()
         weights = steady_weights(predictions, self._observed, self._units, rng)

@@ -38,14 +38,14 @@ class Settings(NamedTuple):
     def zeros(cls, columns: int, curved: int) -> Self:
         kernels = len(SHAPES)
         shapes = [columns, columns, columns, curved, (kernels, columns), kernels, 1, 1]
-        return cls._make(map(np.zeros, shapes))  # type: ignore[arg-type]
+        return cls._make(map(np.zeros, shapes))
 
     def flat(self) -> Array:
         return np.concatenate([part.ravel() for part in self])
 
-    def like(self, flat: Array) -> Self:
+    def like(self, flat: Array) -> "Settings":
         ends = np.cumsum([part.size for part in self])
-        return self._make(
+        return Settings._make(
             flat[end - part.size : end].reshape(part.shape)
             for part, end in zip(self, ends, strict=True)
         )

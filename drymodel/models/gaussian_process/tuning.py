@@ -85,7 +85,8 @@ def learn_settings(
     """First on small random blocks, which are cheap; then on large blocks of neighbours."""
     count = len(data.y)
     shuffled = rng.permutation(count)
-    blocks = np.array_split(shuffled, max(round(count / ROUGH_BLOCK), 1))[:ROUGH_BLOCKS]
+    parts = max(round(count / ROUGH_BLOCK), 1)
+    blocks: list[Indices] = [*np.array_split(shuffled, parts)[:ROUGH_BLOCKS]]
     t = prior.climb(prior.start, data, blocks, ROUGH_STEPS)
     if len(blocks) > 1:
         # Halfway back to the start: a part switched off for few rows may be of use with many.

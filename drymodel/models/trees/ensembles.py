@@ -87,7 +87,7 @@ def boost(
     for number in range(1, rounds + 1):
         predictions = predictions + rate * grove.add_round(grove.tamed(grove.y - predictions, clip))
         left_out = grove.left_out(predictions)
-        error = np.mean((left_out - observed) ** 2)
+        error = float(np.mean((left_out - observed) ** 2))
         if error < least * (1 - 1e-3):
             least, best_round, best = error, number, left_out
         elif number - best_round > 2 / rate:

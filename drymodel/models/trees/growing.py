@@ -1,9 +1,10 @@
 """Grow several trees at once, level by level, so that each numpy call has much to do."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from drymodel.arrays import Array, Indices, Mask
 from drymodel.models.trees.model import LEAF
@@ -84,7 +85,7 @@ def grow(
         sums = np.bincount(drawn_place, wanted, size + 1)[:size]
         value = sums / (np.bincount(drawn_place, None, size + 1)[:size] + recipe.shrinkage)
         column, left = np.full(size, LEAF), first + np.arange(size)
-        split = np.zeros(0, np.intp)
+        split: Indices = np.zeros(0, np.intp)
         if depth < recipe.depth:
             index = (cells + drawn_place * width).ravel()
             shape = (size + 1, len(columns), bins)
@@ -113,7 +114,11 @@ def grow(
 
 
 def _best_cuts(
-    sums: Array, counts: Indices, least_gains: Array, recipe: Recipe, rng: np.random.Generator
+    sums: NDArray[np.number[Any]],
+    counts: Indices,
+    least_gains: Array,
+    recipe: Recipe,
+    rng: np.random.Generator,
 ) -> tuple[Indices, Indices, Indices]:
     """From (nodes, columns, bins) histograms: the nodes to split, with column and last left bin."""
     nodes, columns, bins = sums.shape
