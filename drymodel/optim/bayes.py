@@ -8,13 +8,15 @@ MacKay divides by rows - gamma once. Generalised cross-validation's second facto
 where rows are plenty, and where they are few it keeps the network from passing through them all.
 """
 
+import math
 from collections import deque
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.linalg.lapack import dtrtri
 
 from drymodel.arrays import Array, Indices
 from drymodel.optim.driver import Steps, Stop
+from drymodel.optim.linear import damped_cholesky
 from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
 from drymodel.optim.regression import Dual, Primal, Regression
 
@@ -56,7 +58,7 @@ class BayesianRegression:
         data = self._data
         local = data.linearise(point)
         if self._epoch % GAMMA_EVERY == 0:
-            self._gamma = _gamma(local.gram, max(self.decay, local.rounding))
+            self._gamma = _gamma(local.gram, self.decay)
         self._epoch += 1
         slopes = data.measure.gradient(data.residuals)
         misfit = float(slopes @ data.residuals) / 2
@@ -64,7 +66,9 @@ class BayesianRegression:
         noise = misfit * len(slopes) / spare_rows**2 * self._design_effect(slopes)
         self._noise = max(noise, TINY)
         wanted = self._gamma * self._noise / max(float(point @ point), TINY)
-        self.decay = max(min(wanted, self.decay * MOST_RISE), LEAST_DECAY)
+        before, self.decay = self.decay, max(min(wanted, self.decay * MOST_RISE), LEAST_DECAY)
+        # To second order, what that change added to the log evidence.
+        self._decay_gain = self._gamma / 4 * math.log(self.decay / before) ** 2
         self._local = Penalised(local, self.decay, point)
         return self._local
 
@@ -89,19 +93,17 @@ class BayesianRegression:
                 step = next(steps)
             except StopIteration as end:
                 return Stop(end.value)
-            gains.append((self._local.loss - step.loss) / (2 * self._noise))
+            gains.append((self._local.loss - step.loss) / (2 * self._noise) + self._decay_gain)
             yield step
         return Stop.CONVERGED
 
 
 def _gamma(gram: Array, decay: float) -> float:
     """The sum of e / (e + decay) over the eigenvalues e of J'J or JJ', given its lower triangle."""
-    shifted = np.array(gram, order="F")
-    shifted.ravel("K")[:: len(gram) + 1] += decay
-    factor, failed = dpotrf(shifted, lower=True, overwrite_a=True)
-    if failed:
-        # The decay is lost in the rounding of the matrix.
-        values = np.linalg.eigvalsh(gram).clip(min=0)
-        return float((values / (values + decay)).sum())
+    while (factor := damped_cholesky(gram, decay)) is None:
+        if decay > 1 / TINY:
+            return 0.0
+        # Eigenvalues this small are lost in the matrix's rounding, and are not counted.
+        decay *= 10
     inverse = dtrtri(factor, lower=True, overwrite_c=True)[0].ravel("K")
     return max(len(gram) - decay * float(inverse @ inverse), 0.0)

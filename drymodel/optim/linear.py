@@ -4,18 +4,28 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg.blas import dsyrk
-from scipy.linalg.lapack import dposv
+from scipy.linalg.lapack import dposv, dpotrf
 
 from drymodel.arrays import Array
 from drymodel.optim.lm import Linearisation
 from drymodel.optim.loss import Loss
 
 
-def solve_damped(gram: Array, damping: float | Array, right: Array) -> Array | None:
-    """(gram + diag(damping))^-1 right, from gram's lower triangle; None if it is singular."""
+def _damped(gram: Array, damping: float | Array) -> Array:
     damped = np.array(gram, dtype=np.float64, order="F")
     damped.ravel("K")[:: len(gram) + 1] += damping
-    _, solution, failed = dposv(damped, right, lower=True, overwrite_a=True)
+    return damped
+
+
+def damped_cholesky(gram: Array, damping: float) -> Array | None:
+    """The lower factor of gram + damping I, from gram's lower triangle; None if it is singular."""
+    factor, failed = dpotrf(_damped(gram, damping), lower=True, overwrite_a=True)
+    return None if failed else factor
+
+
+def solve_damped(gram: Array, damping: float | Array, right: Array) -> Array | None:
+    """(gram + diag(damping))^-1 right, from gram's lower triangle; None if it is singular."""
+    _, solution, failed = dposv(_damped(gram, damping), right, lower=True, overwrite_a=True)
     return None if failed else solution
 
 

@@ -16,9 +16,25 @@ from drymodel.optim.linear import NormalEquations, solve_damped
 from drymodel.optim.lm import Linearisation
 from drymodel.optim.loss import Loss
 
-# Summing J'J in float32 halves its cost, and shifts its eigenvalues by less than this share of
-# its trace. That is harmless while the damping is larger; below that, float64 takes over.
-SINGLE_ROUNDING = 2e-9
+
+class Precision:
+    """Says when J'J may be summed in float32, which halves its cost.
+
+    Rounding shifts the eigenvalues a little. That does no harm while the damping is larger, and
+    shows when it is not: Cholesky's method fails. Near such dampings, float64 takes over.
+    """
+
+    def __init__(self) -> None:
+        self._damping, self._failed_at = math.inf, 0.0
+
+    def note(self, damping: float, *, solved: bool) -> None:
+        self._damping = damping
+        if not solved:
+            self._failed_at = max(self._failed_at, damping)
+
+    def single_will_do(self) -> bool:
+        # The next epoch begins at a tenth of the last damping.
+        return self._damping / 10 > 2 * self._failed_at
 
 
 class Block(Protocol):
@@ -49,7 +65,7 @@ class Regression:
     def __init__(self, surface: Surface, targets: Array, measure: Loss) -> None:
         self.surface, self.targets, self.measure = surface, targets, measure
         self._scratch: dict[tuple[int, type], Array] = {}
-        self._primal: Primal | None = None
+        self._precision = Precision()
 
     def loss(self, point: Array) -> float:
         self._size = len(point)
@@ -82,7 +98,7 @@ class Regression:
         row_scale = None if curvature is None else np.sqrt(curvature)
         if len(slopes) < len(point):
             return self._dual(slopes, row_scale)
-        single = not exact and (self._primal is None or self._primal.next_may_be_single())
+        single = not exact and self._precision.single_will_do()
         gradient, gram = np.zeros(len(point)), None
         for block in self.surface.blocks():
             gradient += block.gradient(slopes[block.rows])
@@ -93,9 +109,7 @@ class Regression:
             else:
                 gram += part
         assert gram is not None
-        self._primal = Primal(self.value, gradient, gram)
-        self._primal.rounding = SINGLE_ROUNDING * gram.trace() if single else 0.0
-        return self._primal
+        return Primal(self.value, gradient, gram, self._precision)
 
     def _begin_epoch(self) -> Array:
         if self.measure.advance(self.residuals):
@@ -122,25 +136,20 @@ class Regression:
 
 
 class Primal(NormalEquations):
-    rounding = 0.0  # Eigenvalues of `gram` below this are not to be trusted.
-    _damping = math.inf
+    def __init__(self, loss: float, gradient: Array, gram: Array, precision: Precision) -> None:
+        super().__init__(loss, gradient, gram)
+        self._precision = precision
 
     def step(self, damping: float, pull: Array | None = None) -> Array | None:
         """`pull` is added to J'r: half the gradient of a penalty."""
-        self._damping = damping
-        half_gradient = 0.5 * self.gradient
-        return solve_damped(
-            self.gram, damping, -half_gradient if pull is None else -half_gradient - pull
-        )
-
-    def next_may_be_single(self) -> bool:
-        return bool(self._damping > SINGLE_ROUNDING * self.gram.trace())
+        wanted = -0.5 * self.gradient
+        step = solve_damped(self.gram, damping, wanted if pull is None else wanted - pull)
+        self._precision.note(damping, solved=step is not None)
+        return step
 
 
 class Dual(Linearisation):
     """Uses (J'J + d I)^-1 J' = J' (JJ' + d I)^-1. `jacobian` is (parameters, rows)."""
-
-    rounding = 0.0
 
     def __init__(self, loss: float, gradient: Array, jacobian: Array, residuals: Array) -> None:
         self.loss, self.gradient = loss, gradient

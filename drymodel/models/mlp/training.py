@@ -61,7 +61,8 @@ def train_network(
 
 
 def _warnings(training: Training) -> tuple[str, ...]:
-    if training.stop is Stop.NOT_FINITE:
+    stuck = training.epochs == 0 and training.stop is Stop.NO_BETTER_STEP
+    if stuck or training.stop is Stop.NOT_FINITE:
         return (
             f"Training broke off, as {training.stop}. With `loss: relative`, look for "
             "target values that are all but zero.",

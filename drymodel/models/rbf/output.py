@@ -8,8 +8,10 @@ from drymodel.arrays import Array
 from drymodel.models.rbf.network import LOG_HALF
 from drymodel.optim.loss import Loss
 
-# As shares of the largest eigenvalue of the normal equations.
-RIDGES = np.logspace(-13, 0, 27)
+# As shares of the largest eigenvalue of the normal equations, down to what rounding allows.
+ALL_RIDGES = np.logspace(-15.5, 0, 32)
+# Refinement cannot move units whose huge weights cancel, so it ends better from a tamer start.
+TAME_RIDGES = ALL_RIDGES[ALL_RIDGES > 5e-8]
 REWEIGHTINGS = 4
 
 
@@ -28,19 +30,19 @@ def design(distances: Array, spread: float) -> Array:
     return np.exp(units, out=units)
 
 
-def solve_output(units: Array, targets: Array, loss: Loss) -> Output:
+def solve_output(units: Array, targets: Array, loss: Loss, ridges: Array) -> Output:
     """Least squares, reweighted for the other losses."""
-    output = _ridge_of_most_evidence(units, targets)
+    output = _ridge_of_most_evidence(units, targets, ridges)
     for _ in range(REWEIGHTINGS):
         row_weights = loss.curvature(output.weights @ units - targets)
         if row_weights is None:
             break
         scale = np.sqrt(row_weights)
-        output = _ridge_of_most_evidence(units * scale, targets * scale)
+        output = _ridge_of_most_evidence(units * scale, targets * scale, ridges)
     return output
 
 
-def _ridge_of_most_evidence(units: Array, targets: Array) -> Output:
+def _ridge_of_most_evidence(units: Array, targets: Array, shares: Array) -> Output:
     """Overlapping units fit noise with huge weights that cancel only at the rows themselves.
 
     The ridge under which the targets are likeliest stops that, and vanishes with the noise.
@@ -48,7 +50,7 @@ def _ridge_of_most_evidence(units: Array, targets: Array) -> Output:
     values, vectors = np.linalg.eigh(units @ units.T)
     values = np.maximum(values, 0.0)
     along = (units @ targets) @ vectors
-    ridges = RIDGES[:, None] * values[-1]
+    ridges = shares[:, None] * values[-1]
     total = float(targets @ targets)
     misfit = np.maximum(total - (along**2 / (values + ridges)).sum(axis=1), 1e-14 * total + 1e-300)
     surprise = len(targets) * np.log(misfit) + np.log1p(values / ridges).sum(axis=1)

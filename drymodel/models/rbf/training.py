@@ -6,41 +6,31 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from drymodel.models.base import Context, Fit
-from drymodel.models.rbf.network import Rbf, lift, squared_distances
-from drymodel.models.rbf.output import design, solve_output
+from drymodel.models.rbf.network import Rbf
+from drymodel.models.rbf.output import ALL_RIDGES, TAME_RIDGES
 from drymodel.models.rbf.refinement import Layout, Units
-from drymodel.models.rbf.search import choose
+from drymodel.models.rbf.search import UnitSearch
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
 from drymodel.models.surface_fit import SurfaceFit
 from drymodel.optim.bayes import BayesianRegression
-from drymodel.optim.loss import make_loss
 
 if TYPE_CHECKING:
     from drymodel.models.rbf.spec import RbfSpec
 
-# Centres are placed and compared on a sample of this many rows at most.
+# The start is found on a sample of this many rows at most; refinement uses them all.
 SAMPLED_ROWS = 4000
 
 
 def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context: Context) -> Fit:
     scalings = inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
     rng = context.rng()
-    sample = _sample(train, rng)
-    chosen, table = choose(
-        spec.neuron_counts(inputs, len(train)),
-        spec.spreads(inputs),
-        sample,
-        _sample(validation, rng),
-        scalings,
-        spec.loss,
-        rng,
+    ridges = TAME_RIDGES if spec.epochs else ALL_RIDGES
+    search = UnitSearch(_sample(train, rng), inputs, target, spec.loss, ridges)
+    chosen, table = search.choose(
+        spec.neuron_counts(inputs, len(train)), spec.spreads(inputs), _sample(validation, rng), rng
     )
-    output = solve_output(
-        design(squared_distances(chosen.centres, lift(inputs.apply(sample.x))), chosen.spread),
-        target.apply(sample.y),
-        make_loss(spec.loss, sample.y, target.half_range),
-    )
+    output = search.output(chosen)
     layout = Layout(chosen.centres, chosen.spread, output.weights)
     fitting = SurfaceFit(partial(Units, layout), train, scalings, spec.loss)
     decay = output.ridge * layout.weight_unit**2
