@@ -1,7 +1,6 @@
 """Any table, for commands that take a file without a config."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -13,10 +12,9 @@ from drymodel.data.columns import levels, numbers, refuse_near_twins
 from drymodel.data.files import open_files
 from drymodel.data.log import Log
 from drymodel.data.names import match_column
-from drymodel.data.rows import Rows, joined
-from drymodel.data.spec import DataSpec, FileOptions
+from drymodel.data.rows import joined
+from drymodel.data.spec import FileOptions
 from drymodel.data.tidy import Wanted, read_tidy, sheets_with_table
-from drymodel.errors import InputError
 
 __all__ = ["FileOptions", "match_column", "read_columns"]
 
@@ -27,7 +25,7 @@ def read_columns(
     text: Sequence[str] = (),
     *,
     spec: FileOptions | None = None,
-    empty: Literal["keep", "refuse", "leave_out"] = "keep",
+    empty: Literal["keep", "leave_out"] = "keep",
     log: Log | None = None,
 ) -> pd.DataFrame:
     """All the file's columns in order: the named ones parsed and renamed as asked, others as text.
@@ -35,11 +33,6 @@ def read_columns(
     `empty` says what becomes of a row with no value in a named column; kept, it has NaN or "".
     `log` collects the rows left out and what was assumed.
     """
-    if isinstance(spec, DataSpec):
-        # Its sheet, encoding and decimal mark describe another file, so they are a last resort.
-        with suppress(InputError):
-            names_only = FileOptions(columns=spec.columns)
-            return read_columns(path, numeric, text, spec=names_only, empty=empty, log=log)
     options, own = spec or FileOptions(), Log()
     wanted = Wanted(list(dict.fromkeys([*numeric, *text])), text, everything=True)
     rows = joined(
@@ -56,8 +49,8 @@ def read_columns(
     for name in text:
         refuse_near_twins(rows, name, own)
     own.stop_on_faults()
-    if empty != "keep":
-        rows = _without_gaps(rows, wanted.required, empty == "refuse", own)
+    for name in wanted.required if empty == "leave_out" else ():
+        rows = rows.leave_out(~filled(rows[name]), f"It has no {name}.", own, name)
     if log:
         log.left_out += own.left_out
         log.notes += own.notes
@@ -67,14 +60,3 @@ def read_columns(
 def _as_typed(column: Cells) -> Cells:
     texts = [cell if type(cell) is str and cell[:1] != "'" else as_text(cell) for cell in column]
     return np.array(texts, dtype=object)
-
-
-def _without_gaps(rows: Rows, names: Sequence[str], refuse: bool, log: Log) -> Rows:
-    for name in names:
-        gaps = ~filled(rows[name])
-        if refuse:
-            fix = "Fill it in, or remove the row."
-            rows.refuse(np.flatnonzero(gaps), name, lambda _: "It has no value.", fix, log)
-        rows = rows.leave_out(gaps, f"It has no {name}.", log, name)
-    log.stop_on_faults()
-    return rows

@@ -82,6 +82,14 @@ def test_conditions_come_from_the_headers_of_curves(draft, lab, headers, conditi
     assert_allclose(dataset.frame["mr"], ratio(lab, 0.01, 0.02))
 
 
+def test_a_title_names_the_quantity_and_a_last_digit_is_a_replicate(draft, lab):
+    rates = (0.01, 0.011, 0.02, 0.021)
+    rows = [["Moisture content (g/g d.b.)"], ["t (min)", "50C_1", "50C_2", "70C_1", "70C_2"]]
+    dataset = read(draft(rows + side_by_side(lab.minutes, *(4 * ratio(lab, r) for r in rates))))
+    assert dataset.spec.inputs == ("time_min", "temperature_c")
+    assert_allclose(dataset.frame["moisture_db"], 4 * ratio(lab, *rates))
+
+
 def test_replicates_under_one_heading_share_its_condition(draft, lab):
     rates = (0.01, 0.011, 0.02, 0.021)
     rows = [[None, "50 °C", None, "70 °C"], ["t (min)", "R1", "R2", "R1", "R2"]]

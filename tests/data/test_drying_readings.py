@@ -169,6 +169,7 @@ def test_times_that_could_be_misread_are_refused(dry, times, message):
         (2, 3, 500, r"cell D2\).*decimal mark"),
         (5, 2, 20, r"cell C5\): Time 20 is repeated"),
         (6, 2, 4.5, r"cell C6\): Time runs backward"),
+        (6, 2, 25, r"cell C6\): Time runs backward"),
         (5, 2, 300, r"cell C5\): Time runs backward"),
         (10, 3, None, r"first reading of curve 'b' is missing.*cell D10"),
     ],

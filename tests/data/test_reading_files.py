@@ -8,7 +8,7 @@ import pytest
 
 from drymodel import limits
 from drymodel.data.log import Log
-from drymodel.data.spec import DataSpec, FileOptions
+from drymodel.data.spec import FileOptions
 from drymodel.data.table import match_column, read_columns
 from drymodel.errors import InputError
 
@@ -169,18 +169,10 @@ def test_read_columns_parses_the_named_columns_and_passes_the_rest_through(save)
     np.testing.assert_array_equal(frame["speed"], [0.1, np.nan])
 
 
-def test_read_columns_can_refuse_or_list_rows_with_gaps(save):
+def test_read_columns_can_list_rows_with_gaps(save):
     path, log = save("x,y\n1,2\n2,\n3,4\n"), Log()
     assert read_columns(path, ["y"], empty="leave_out", log=log)["y"].tolist() == [2, 4]
     assert "cell B3" in log.left_out[0].place
-    with pytest.raises(InputError, match="cell B3"):
-        read_columns(path, ["y"], empty="refuse")
-
-
-def test_a_runs_decimal_comma_does_not_turn_another_files_points_into_thousands(save):
-    spec = DataSpec(path="old.csv", inputs="x", targets="y", decimal=",", columns={"x": "X (s)"})
-    assert read_columns(save("X (s),z\n1.234,1\n"), ["x"], spec=spec)["x"][0] == 1.234
-    assert read_columns(save("x;z\n1,234;1\n"), ["x"], spec=spec)["x"][0] == 1.234
 
 
 def test_a_name_matches_exactly_before_it_matches_loosely():

@@ -40,11 +40,11 @@ class Curves:
     def last(self) -> Mask:
         return np.roll(self.first, -1)
 
-    def at_start(self, values: Array) -> Array:
+    def at_start(self, values: Cells) -> Cells:
         """For each row, the value in its curve's first row."""
         return values[self.first][self.curve]
 
-    def at_end(self, values: Array) -> Array:
+    def at_end(self, values: Cells) -> Cells:
         return values[self.last][self.curve]
 
     def quantity(self, value: float | str) -> Array:

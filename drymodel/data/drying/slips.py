@@ -11,12 +11,11 @@ import pandas as pd
 from drymodel.arrays import Array, Indices, Mask
 from drymodel.data.drying.curves import Curves
 from drymodel.data.drying.derive import net_mass
+from drymodel.data.drying.scatter import noise_limit
 from drymodel.data.log import Log
 from drymodel.data.spec import CURVE_LABEL
 
 _WORTH_A_LOOK, _JUMP, _BELOW_DRY = 0.01, 0.1, 0.01
-# Coarse readings of a steep curve look like scatter; more than this is not taken for noise.
-_MOST_SCATTER = 0.04
 
 
 def check_curves(curves: Curves, derived: Mapping[str, Array], unanchored: Mask, log: Log) -> None:
@@ -24,12 +23,12 @@ def check_curves(curves: Curves, derived: Mapping[str, Array], unanchored: Mask,
     mr = derived.get("mr", curves.rows[curves.drying.reading])
     sound = _check_scale(curves, derived, mr, log)
     mr = np.where(sound, mr, np.nan)
-    noise = _noise(curves, mr)
+    noise = noise_limit(curves, mr)
     left = mr
     if "mr" in derived:
         left = np.where(sound, derived["moisture_db"] / derived["initial_moisture_db"], np.nan)
     too_dry = _check_below_dry(curves, left, noise, log)
-    backward = _backward(curves)
+    backward = _backward(curves, log)
     jumps = _check_jumps(curves, mr, noise, too_dry, backward, log)
     _report_order(curves, backward & ~jumps, log)
     _check_ends(curves, mr, jumps | too_dry, log)
@@ -134,23 +133,6 @@ def _check_scale(curves: Curves, derived: Mapping[str, Array], mr: Array, log: L
     return sound
 
 
-def _noise(curves: Curves, mr: Array) -> Array:
-    """For each row, the largest error that the scatter of this many readings can explain."""
-    inner = np.flatnonzero(~curves.first & ~curves.last)
-    time, misfit = curves.time, np.full(len(mr), np.nan)
-    share = (time[inner] - time[inner - 1]) / (time[inner + 1] - time[inner - 1])
-    misfit[inner] = np.abs(mr[inner] - (1 - share) * mr[inner - 1] - share * mr[inner + 1])
-    known = misfit[np.isfinite(misfit)]
-    # In a handful of readings one slip would pass for the scatter.
-    pooled = np.quantile(known, 0.5 if len(known) >= 10 else 0) if len(known) > 3 else 0.0
-    by_curve = pd.Series(misfit).groupby(curves.curve)
-    own = by_curve.median().where(by_curve.count() >= 20, 0).to_numpy()
-    scatter = np.minimum(np.maximum(own, pooled), _MOST_SCATTER)
-    # The median misfit is 0.83 sigma, and the largest of n errors about sqrt(2 ln n) sigma.
-    limit: Array = 1.5 * np.sqrt(2 * np.log(len(mr) + 1)) * scatter / 0.83
-    return limit[curves.curve]
-
-
 def _check_below_dry(curves: Curves, water_left: Array, noise: Array, log: Log) -> Mask:
     weighed = curves.drying.mass or curves.drying.mass_loss
     what = "below the dry mass" if weighed else "below zero"
@@ -178,15 +160,19 @@ def _check_below_dry(curves: Curves, water_left: Array, noise: Array, log: Log) 
     return too_dry
 
 
-def _backward(curves: Curves) -> Mask:
+def _backward(curves: Curves, log: Log) -> Mask:
     """The readings whose time does not fit between those above and below them in the file."""
     order = np.lexsort((curves.file_order, curves.curve))
     time = curves.time[order]
     drops = np.flatnonzero(~curves.first & (np.diff(time, prepend=0) < 0))
-    # Where the time is back in line with the one two rows up, the one between was too large.
-    upper = ~curves.first[drops - 1] & (time[drops] > time[drops - 2])
+    # The upper time was too large where those after it go on from the one before it.
+    below = np.where(curves.last[drops], -np.inf, time[(drops + 1) % len(time)])
+    upper = ~curves.first[drops - 1] & (time[drops] > time[drops - 2]) & (below < time[drops - 1])
     backward = np.zeros(len(time), dtype=bool)
-    backward[order[drops - upper]] = True
+    if len(drops) > max(2, len(time) / 10):
+        log.note("The rows are not in time order; each curve was sorted by time.")
+    else:
+        backward[order[drops - upper]] = True
     return backward
 
 
@@ -195,7 +181,10 @@ def _check_jumps(
 ) -> Mask:
     """A drying sample does not gain water: of two readings that say so, one is out of line."""
     rise = np.where(curves.first, 0, np.diff(mr, prepend=0))
-    upper = np.flatnonzero(rise > np.maximum(_WORTH_A_LOOK, np.sqrt(2) * noise))
+    # A time out of order is evidence in itself, so a smaller rise confirms it.
+    suspect = backward | np.roll(backward, 1)
+    least = np.maximum(_WORTH_A_LOOK, np.sqrt(2) * noise) / np.where(suspect, 2, 1)
+    upper = np.flatnonzero(rise > least)
     upper = upper[~known[upper] & ~known[upper - 1]]
     lower = upper - 1
     before = np.where(curves.first[lower], np.inf, mr[lower - 1])
@@ -211,7 +200,7 @@ def _check_jumps(
             f"{' and '.join(map(curves.shown, sides))} beside it in {curves.name(row)}."
         )
 
-    mistimed = backward[culprit] & (np.count_nonzero(backward) <= max(2, len(mr) / 10))
+    mistimed = backward[culprit]
     large = (rise[upper] > _JUMP) & ~mistimed
     _slip(
         curves,
@@ -231,9 +220,6 @@ def _check_jumps(
 
 
 def _report_order(curves: Curves, backward: Mask, log: Log) -> None:
-    if np.count_nonzero(backward) > max(2, len(backward) / 10):
-        log.note("The rows are not in time order; each curve was sorted by time.")
-        return
     curves.rows.report(
         np.flatnonzero(backward),
         curves.drying.time,

@@ -32,6 +32,7 @@ class Reading:
     header: str
     kind: words.Kind
     values: Array
+    description: str  # The header, after any heading that names the quantity.
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,28 +197,32 @@ def _reading(block: Block, column: int) -> Reading | None:
     kind = words.kind_of(header)
     if column == block.time or not header or kind is None or words.is_time(header):
         return None
-    values = block.numbers(column)
+    heading, values = "", block.numbers(column)
     known = values[~np.isnan(values)]
     if len(known) < _FEWEST_READINGS or np.isnan(values[:2]).all():
         return None
     if kind == "unnamed" and 2 * len(known) < np.flatnonzero(~np.isnan(values))[-1]:
         return None  # Measured now and then, unlike the mass.
     if kind == "unnamed":
-        kind = _kind_from_above(block, column)
+        heading = _heading(block, column)
+        kind = words.kind_of(heading)
     if kind in ("unnamed", "mass") and known[0] == 1 and known.max() < 1.05:
         kind = "mr"
     named = kind not in ("unnamed", None)
     if kind is None or not _falls(-known if kind == "mass_loss" else known, block, values, named):
         return None
-    return Reading(column, header, kind, values)
+    return Reading(column, header, kind, values, f"{heading} {header}".strip())
 
 
-def _kind_from_above(block: Block, column: int) -> words.Kind | None:
-    """From a heading over several columns, such as 'MR' over A, B and C."""
-    for left in range(column, block.time, -1) if block.header_row else ():
-        if heading := as_text(block.grid[block.header_row - 1][left]):
-            return words.kind_of(heading) if words.is_heading(heading) else "unnamed"
-    return "unnamed"
+def _heading(block: Block, column: int) -> str:
+    """The quantity named over several columns, such as 'MR' over A, B and C, or in a title."""
+    if not block.header_row:
+        return ""
+    over = (as_text(block.grid[block.header_row - 1][at]) for at in range(column, block.time, -1))
+    if words.is_heading(heading := next(filter(None, over), "")) and heading:
+        return heading
+    titles = (as_text(row[block.time]) for row in block.grid[: block.header_row][:-3:-1])
+    return next(filter(words.names_moisture, titles), "")
 
 
 def _falls(known: Array, block: Block, values: Array, named: bool) -> bool:

@@ -26,13 +26,13 @@ def describe_readings(
     """`known` is by key of the drying block."""
     drying = proposal.data["drying"]
     readings = [reading for block in blocks for reading in block.readings]
-    kind, header = readings[0].kind, readings[0].header
+    kind, header = readings[0].kind, readings[0].description
     highest = max(float(np.nanmax(reading.values)) for reading in readings)
     if kind == "mr":
         if "initial_moisture_wb" in known:
             drying["initial_moisture_wb"] = known["initial_moisture_wb"].column
         return
-    if kind == "moisture_wb" and not any(words.names_its_basis(r.header) for r in readings):
+    if kind == "moisture_wb" and not any(words.names_its_basis(r.description) for r in readings):
         in_doubt = highest < 1 or (highest < 100 and (highest > 20 or says_percent(header)))
         kind = "moisture_wb" if in_doubt else "moisture_db"
         proposal.assumed.append(

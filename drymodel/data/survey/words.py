@@ -40,7 +40,7 @@ _CONDITIONS = {
 }
 _REPLICATE = (
     r"\b(trial|run|rep|replicate|repeat|sample|test|sheet|exp|r|no|deneme|tekrar)"
-    r"\.?( ?#?\d+| [a-z]\b)"
+    r"\.?( ?#?\d+| [a-z]\b)|(?<![^ #-])[1-9]$"
 )
 # Words that describe a table and so cannot be the name of a treatment.
 _TABLE_WORDS = (
@@ -121,6 +121,13 @@ def kind_of(header: str) -> Kind | None:
 
 def names_its_basis(header: str) -> bool:
     return _has(r"(\b|mc)[wd]\.?b\b|\b(wet|dry)\b|g/g", header)
+
+
+def names_moisture(title: str) -> bool:
+    """Whether a title says plainly what the numbers below it are, and is not a note's label."""
+    kind = kind_of(title)
+    plain = kind == "mr" or (kind in ("moisture_wb", "moisture_db") and names_its_basis(title))
+    return plain and not _has("initial|start|final|equilibrium", title)
 
 
 def conditions_in(text: str) -> dict[str, float]:
