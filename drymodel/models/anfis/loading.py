@@ -83,10 +83,18 @@ def _scaling(fis: Fis, train: Samples, path: Path) -> InputScaling:
     ]
     names = [column_name(train.inputs[source], level) for source, level in columns]
     found = [_position(variable.name, names) for variable in fis.inputs]
-    if None in found:
-        spare = [k for k, (_, level) in enumerate(columns) if k not in found and level == NUMERIC]
-        if len(spare) == found.count(None):
-            found = [spare.pop(0) if position is None else position for position in found]
+    # The rest go by order. A text input's columns do so only where export has named them.
+    usual = InputScaling.of(train)
+    spare = [
+        position
+        for position in map(columns.index, zip(usual.source, usual.level, strict=True))
+        if position not in found
+    ]
+    if len(spare) == found.count(None):
+        unnamed = [place for place, position in enumerate(found) if position is None]
+        for place, position in zip(unnamed, spare, strict=True):
+            if columns[position][1] == NUMERIC or "is" in fis.inputs[place].name.split("_"):
+                found[place] = position
     matched = [columns[position] for position in found if position is not None]
     if len(set(matched)) != len(fis.inputs):
         raise InputError(

@@ -1,0 +1,64 @@
+"""The kinetic model, in the symbols of its record's docstring."""
+
+import numpy as np
+
+from drymodel.export.graph import Value, apply, constant, join
+from drymodel.export.lowering.common import either, encoded, matern, squared_distances, wet_basis
+from drymodel.models.kinetic.features import Columns, Features
+from drymodel.models.kinetic.fitted import EQUILIBRIUM, LOG_SCALE, LOST, REMOVABLE, Kinetic
+
+
+def kinetic(model: Kinetic, x: Value) -> Value:
+    sums = _features(model.features, x).times(model.weights)
+    out = sums.clip(constant(model.lowest, "lowest"), constant(model.highest, "highest"))
+    out = out.named("curve_settings")
+    scale = apply("exp", out.take(LOG_SCALE)).named("time_scale")
+    lost = _running_maximum(out.take(np.arange(out.width)[LOST]).clip(0.0, 1.0)).named("lost")
+
+    knots, count = model.knots, lost.width
+    to_rates = 2 * (np.eye(count) - np.eye(count, k=1)) / (knots[1:] - np.append(0, knots[:-2]))
+    to_changes = np.diff(to_rates, append=0.0)
+    rates = lost.times(to_rates, "to_rates").named("rates")
+    changes = lost.times(to_changes, "to_changes").named("rate_changes")
+    spans = constant(np.diff(knots), "spans")
+    elapsed = x.take(model.time_input) / scale - constant(knots[:-1], "knots")
+    gone = (elapsed / spans).clip(0.0, 1.0).named("gone")
+
+    if model.target == "dr":
+        return out.take(REMOVABLE) / scale * (rates.take(0) + (changes * gone).total())
+    losses = (spans * gone * (rates + changes * gone / 2.0)).named("losses")
+    ratio = apply("max", 1.0 - losses.total(), 0.0).named("moisture_ratio")
+    if model.target == "mr":
+        return ratio
+    moisture = out.take(EQUILIBRIUM) + out.take(REMOVABLE) * ratio
+    return moisture if model.target == "moisture_db" else wet_basis(moisture)
+
+
+def _features(features: Features, x: Value) -> Value:
+    if not len(features.columns.source):
+        return x.repeated(np.ones(len(features.first)))
+    z = _columns(features.columns, x).named("conditions")
+    padded = join([x.repeated(1.0), z])
+    parts = [padded.take(features.first) * padded.take(features.second)]
+    if features.centres.size:
+        parts.append(matern(squared_distances(z, features.centres, features.precision)))
+    return join(parts).named("features")
+
+
+def _columns(columns: Columns, x: Value) -> Value:
+    values = encoded(x, columns.source, columns.level)
+    bent = columns.knee > 0
+    if bent.any():
+        knees = constant(np.where(bent, columns.knee, 1.0), "knees")
+        values = either(bent, apply("asinh", values / knees), values)
+    z = (values - constant(columns.centre, "centres")) * constant(columns.gain, "gains")
+    return z.clip(-columns.reach, columns.reach)
+
+
+def _running_maximum(values: Value) -> Value:
+    """Along each row, by looking back twice as far in each round."""
+    back = 1
+    while back < values.width:
+        values = apply("max", values, values.take(np.maximum(np.arange(values.width) - back, 0)))
+        back *= 2
+    return values

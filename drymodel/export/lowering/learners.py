@@ -1,0 +1,34 @@
+"""The learners that only `auto` uses."""
+
+import numpy as np
+
+from drymodel.export.graph import Value, apply, constant, where
+from drymodel.export.lowering.common import matern, restored, scaled, squared_distances
+from drymodel.models.gaussian_process.model import GaussianProcess
+from drymodel.models.trees.model import LEAF, Trees
+
+
+def gaussian_process(model: GaussianProcess, x: Value) -> Value:
+    u = apply("asinh", scaled(x, model.scaling)).named("straightened")
+    total = model.constant + u.times(model.slopes, "slopes")
+    for term in model.terms:
+        squares = squared_distances(u.take(term.columns) * term.gains, term.centres)
+        kernel = apply("exp", -0.5 * squares) if term.shape == "gaussian" else matern(squares)
+        total = total + kernel.named("kernel").times(term.coefficients, "coefficients")
+    return total
+
+
+def trees(model: Trees, x: Value) -> Value:
+    """All the trees go down one level at a time. At a leaf a row stays where it is."""
+    u = scaled(x, model.scaling)
+    leaf = model.column == LEAF
+    column = constant(np.where(leaf, 0, model.column), "split_column")
+    threshold = constant(np.where(leaf, 1e300, model.value), "threshold")
+    left = constant(model.left, "left_child")
+    nodes, reached = u.repeated(model.roots).named("nodes"), model.roots
+    while len(splits := reached[~leaf[reached]]):
+        goes_right = apply(">", u.pick(nodes.look_up(column)), nodes.look_up(threshold))
+        nodes = (nodes.look_up(left) + where(goes_right)).named("nodes")
+        reached = np.concatenate([model.left[splits], model.left[splits] + 1])
+    leaves = nodes.look_up(constant(np.where(leaf, model.value, 0.0), "leaf_value"))
+    return restored(leaves.named("leaves").total(), model.target)

@@ -1,0 +1,67 @@
+"""What is exported: a model, with the facts that a file needs to stand alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.export.naming import one_line
+from drymodel.models.fitted import Fitted
+from drymodel.models.samples import Input
+
+SIMULATED = "Fitted to simulated data, not to measurements."
+
+
+@dataclass(frozen=True)
+class About:
+    run: str
+    model: str
+    # The rows that the model was fitted on, laid out as Samples.x. They give the ranges, the
+    # example rows, and the levels that a text input accepts.
+    rows: Array
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Subject:
+    model: Fitted
+    inputs: tuple[Input, ...]
+    target: str
+    about: About
+
+    @cached_property
+    def ranges(self) -> list[tuple[float, float]]:
+        return [(float(values.min()), float(values.max())) for values in self.about.rows.T]
+
+    @cached_property
+    def levels(self) -> list[dict[str, int]]:
+        """For each input, the number of each level that training saw. Empty if it is numeric."""
+        return [
+            {described.levels[level]: level for level in map(int, np.unique(values))}
+            if described.levels
+            else {}
+            for described, values in zip(self.inputs, self.about.rows.T, strict=True)
+        ]
+
+    def examples(self, count: int) -> Array:
+        rows = self.about.rows
+        return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+
+    def description(self, arguments: list[str] | None = None) -> list[str]:
+        """Lines of plain text. `arguments` are the inputs' names in the file, if it has its own."""
+        about = self.about
+        lines = [
+            f"Predicts {self.target} with the model {about.model} of drymodel run {about.run}.",
+            *[SIMULATED] * about.simulated,
+            "",
+            "Inputs, in order, with the values that the model was fitted on:",
+        ]
+        for source, described in enumerate(self.inputs):
+            low, high = self.ranges[source]
+            values = " | ".join(self.levels[source]) or f"{low:.6g} to {high:.6g}"
+            renamed = arguments and arguments[source] != described.name
+            name = f"{arguments[source]}, for " if arguments and renamed else ""
+            lines.append(f"  {name}{described.name}: {values}")
+        lines += ["", "Predictions outside these values are not supported by the data."]
+        return [one_line(line) for line in lines]
