@@ -5,7 +5,6 @@ name: oven
 
 data:
   path: ../datasets/oven.xlsx
-  simulated: true                 # remove this line for your own readings
   inputs: [time_min, temperature_c]
   targets: [mr]
   drying:

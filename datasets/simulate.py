@@ -111,7 +111,7 @@ def write_oven_workbook(path: Path) -> None:
         for celsius in (50, 60, 70, 80):
             sheet = book.add_worksheet(f"{celsius} °C")
             sheet.set_column(0, 3, 18)
-            sheet.write("A1", "Simulated oven drying of sludge. These are not measurements.")
+            sheet.write("A1", "Simulated data: oven drying of sludge. These are not measurements.")
             dry_masses = rng.uniform(9.5, 10.5, 3).round(2).tolist()
             sheet.write_row("A3", ["Dry mass (g)", *dry_masses])
             sheet.write_row("A5", ["Time (min)", *(f"Sample {n} mass (g)" for n in (1, 2, 3))])

@@ -30,9 +30,11 @@ def predict(
     as_json: AsJson = False,
 ) -> None:
     """Predict new rows, a grid, or the time to reach a target, with 90% bands."""
+    from drymodel.cli.output import tell
     from drymodel.cli.views.predictions import show_predictions
     from drymodel.cli.views.scores import tell_default_models
     from drymodel.config.options import file_options
+    from drymodel.data.log import Log
     from drymodel.workflows.predict import predict, save_predictions
     from drymodel.workflows.runs import load_run
 
@@ -40,7 +42,11 @@ def predict(
         run, file = "latest", Path(run)
     opened = load_run(run, runs_dir)
     tell_default_models(opened, model)
-    table = predict(opened, file, at or (), until, model, file_options(sheet, decimal, encoding))
+    log = Log()
+    options = file_options(sheet, decimal, encoding)
+    table = predict(opened, file, at or (), until, model, options, log)
+    for sentence in log.sentences():
+        tell(sentence)
     if output:
         save_predictions(opened, table, output, file)
     show_predictions(opened, table, model, output, as_json)
@@ -109,7 +115,7 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a model as a file that works without drymodel."""
-    from drymodel.cli.output import print_json, say
+    from drymodel.cli.output import print_json, say, tell
     from drymodel.cli.views.scores import tell_default_models
     from drymodel.workflows.export import export
     from drymodel.workflows.runs import load_run
@@ -117,7 +123,9 @@ def export(
     opened = load_run(run, runs_dir)
     target = target or opened.targets[0]
     tell_default_models(opened, model, [target])
-    name = export(opened, kind, output, model, target)
+    name, notes = export(opened, kind, output, model, target)
+    for note in notes:
+        tell(note)
     if as_json:
         print_json({"run": opened.id, "model": name, "target": target, "path": output.absolute()})
     else:

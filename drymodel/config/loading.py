@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from drymodel import limits
@@ -29,9 +29,7 @@ def load_config(
         path = Path(source)
         document, folder, name = read_document(path), path.absolute().parent, path.stem
     if data is not None:
-        document.set("data.path", str(data.absolute()))
-        # That label belongs to the file that is being replaced.
-        document.values["data"].pop("simulated", None)
+        _replace_data(document, data)
     for key, text in map(split_assignment, assignments):
         document.set(key, parse_yaml(text, f"--set {key}")[0])
 
@@ -48,6 +46,15 @@ def load_config(
     faults.raise_any()
     assert study is not None
     return Config(study.model_copy(update={"data": study.data.located(folder)}), models)
+
+
+def _replace_data(document: Document, data: Path) -> None:
+    before = document.values.get("data")
+    document.set("data.path", str(data.absolute()))
+    if isinstance(before, dict) and PureWindowsPath(str(before.get("path"))).name != data.name:
+        # These speak of the file that is being replaced.
+        for key in ("simulated", "exclude"):
+            document.values["data"].pop(key, None)
 
 
 def _plain_copy(source: Mapping[str, Any]) -> dict[str, Any]:

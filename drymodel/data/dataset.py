@@ -18,7 +18,7 @@ from drymodel.data.columns import (
 from drymodel.data.drying.clock import clock_seconds, has_clock_times
 from drymodel.data.drying.derive import derived_columns
 from drymodel.data.drying.prepare import drying_curves
-from drymodel.data.files import digest, open_files
+from drymodel.data.files import File, digest, open_files
 from drymodel.data.giveaway import (
     refuse_hidden_giveaways,
     refuse_named_giveaways,
@@ -108,12 +108,17 @@ def load_dataset(spec: DataSpec, also: Sequence[str] = ()) -> Dataset:
         pd.DataFrame({name: rows[name] for name in kept}),
         spec,
         digest(files),
-        spec.simulated or labelled,
+        spec.simulated or labelled or any(map(_titled_simulated, files)),
         tuple(log.left_out),
         tuple(log.findings),
         tuple(log.notes),
         tuple(name for name in others if name not in spec.inputs),
     )
+
+
+def _titled_simulated(file: File) -> bool:
+    first_rows = (row for sheet in file.sheets[:1] for row in sheet.head[:1])
+    return any(str(row[0]).casefold().startswith("simulated data") for row in first_rows if row)
 
 
 def _measured(spec: DataSpec) -> list[str]:

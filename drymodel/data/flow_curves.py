@@ -208,4 +208,4 @@ def _checked(
         raise InputError(f"{reader.file}: no curve has readings at two or more speeds.")
     if gaps:
         reader.log.note(f"{gaps:,} empty reading(s) were left out.")
-    return FlowCurves(whole, dials, unit, reader.log.notes)
+    return FlowCurves(whole, dials, unit, reader.log.sentences())

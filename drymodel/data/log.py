@@ -30,6 +30,16 @@ class Log:
         if sentence not in self.notes:
             self.notes.append(sentence)
 
+    def sentences(self) -> list[str]:
+        """The notes and a count of the rows left out, for commands that save no list of them."""
+        if not self.left_out:
+            return self.notes
+        place, reason = self.left_out[0]
+        return [
+            *self.notes,
+            f"{len(self.left_out):,} row(s) were left out, first {place}: {reason}",
+        ]
+
     def fault(self, found: list[Finding], more: int, fix: str) -> None:
         """Record faults of one kind: the first few, how many more, and the fix that they share."""
         if not found:

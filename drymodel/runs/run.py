@@ -13,6 +13,7 @@ from drymodel.analysis.prediction import predict_frame
 from drymodel.analysis.predictor import Domain, Predictor
 from drymodel.analysis.rows import StudyRows
 from drymodel.analysis.verdict import Choice, Scores, choose_model, verdict
+from drymodel.arrays import Array
 from drymodel.config.experiment import Config
 from drymodel.config.loading import load_config
 from drymodel.data.split import SUBSETS
@@ -174,6 +175,11 @@ class Run:
         )
         return [sentence for sentence in found if sentence]
 
+    def fitted_inputs(self, model: str, target: str) -> Array:
+        """Of the rows that the model was fitted on."""
+        within = self.rows.within(self.entry(model, target).fit_on)
+        return self.rows.x[within & np.isfinite(self.rows.samples(target).y)]
+
     def predictor(self, target: str, model: str | None = None) -> Predictor:
         entry = self.entry(model or self.default_model(target).model, target)
         fitted = self.model(entry.model, target)
@@ -182,8 +188,7 @@ class Run:
             band = None if saved is None else Band.model_validate(saved)
         except _UNREADABLE:
             raise damaged(self.path, "bands.json cannot be read") from None
-        learnt = self.rows.within(entry.fit_on) & np.isfinite(self.rows.samples(target).y)
-        domain = Domain.of(self.rows.inputs, self.rows.x[learnt])
+        domain = Domain.of(self.rows.inputs, self.fitted_inputs(entry.model, target))
         return Predictor(entry.model, target, fitted, domain, band)
 
     def predictors(self, model: str | None = None) -> list[Predictor]:

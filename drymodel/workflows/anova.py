@@ -107,10 +107,7 @@ def _read(
     frame = read_columns(file, [value], by, spec=options, empty="leave_out", log=log)
     if frame.empty:
         raise InputError(f"{file}: no row has both a value of {value!r} and its group.")
-    notes = log.notes
-    if log.left_out:
-        place, reason = log.left_out[0]
-        notes.append(f"{len(log.left_out):,} row(s) were left out, first {place}: {reason}")
+    notes = log.sentences()
     for name in by:
         codes, spellings = pd.factorize(frame[name])
         numbers = np.asarray(pd.to_numeric(pd.Series(spellings), errors="coerce"))

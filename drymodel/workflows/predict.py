@@ -9,6 +9,7 @@ import pandas as pd
 
 from drymodel import limits
 from drymodel.analysis.prediction import predict_until
+from drymodel.data.log import Log
 from drymodel.data.names import match_column
 from drymodel.data.spec import FileOptions
 from drymodel.data.table import read_columns
@@ -26,6 +27,7 @@ def predict(
     until: str | None = None,
     model: str | None = None,
     options: FileOptions | None = None,
+    log: Log | None = None,
 ) -> pd.DataFrame:
     inputs = {described.name: described for described in run.rows.inputs}
     goal = _goal(run, until) if until else None
@@ -43,7 +45,7 @@ def predict(
         spec = (options or FileOptions()).model_copy(update={"columns": run.rows.data.columns})
         numeric = [described.name for described in needed if not described.levels]
         text_inputs = [described.name for described in needed if described.levels]
-        frame = read_columns(file, numeric, text_inputs, spec=spec)
+        frame = read_columns(file, numeric, text_inputs, spec=spec, log=log)
     else:
         frame = _constant_inputs(run, needed)
     limits.GRID_ROWS.check(len(frame) * math.prod(map(len, grid.values())), "--at")

@@ -1,7 +1,7 @@
 """All that comes before the first fit. `check` stops here; `train` goes on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
@@ -31,6 +31,9 @@ def prepare(source: Source, data: Path | None = None, assignments: Sequence[str]
     config = load_config(source, data, assignments)
     study = config.study
     dataset = load_dataset(study.data, study.extra_columns())
+    # Reading clock times may have settled the unit of time.
+    study = study.model_copy(update={"data": dataset.spec})
+    config = replace(config, study=study)
     _refuse_taken_names(config, dataset.frame)
     rows = StudyRows(dataset.frame, study.data, _split(study, dataset.frame), dataset.other_columns)
     folds = Folds()

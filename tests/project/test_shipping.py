@@ -3,6 +3,7 @@ import runpy
 import subprocess
 import sys
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +16,9 @@ def test_the_data_sets_are_what_their_generator_writes(tmp_path):
     runpy.run_path(str(ROOT / "datasets" / "simulate.py"))["write_all"](tmp_path)
     assert len(list(tmp_path.iterdir())) == 3
     for written in tmp_path.iterdir():
-        read = pd.read_csv if written.suffix == ".csv" else pd.read_excel
+        read = (
+            pd.read_csv if written.suffix == ".csv" else partial(pd.read_excel, engine="calamine")
+        )
         assert read(written).equals(read(ROOT / "datasets" / written.name))
 
 

@@ -22,9 +22,9 @@ from drymodel.data.columns import distinct, read_each
 from drymodel.data.log import Log
 from drymodel.data.rows import Rows
 from drymodel.data.spec import DryingSpec
+from drymodel.physics.drying_time import SECONDS
 
 HOUR, DAY = 3600.0, 86400.0
-SECONDS = {"s": 1.0, "min": 60.0, "h": HOUR}
 # A spreadsheet shows the hours past 24:00 as dates counted from here.
 _EPOCH = dt.datetime(1899, 12, 31)
 _DATED = 3650 * DAY
