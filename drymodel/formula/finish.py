@@ -13,13 +13,18 @@ from drymodel.formula.printing import condition_text
 from drymodel.formula.problems import Task, Whole, descend
 from drymodel.formula.restrictions import binding, constraints_of
 from drymodel.formula.result import FormulaFit
-from drymodel.formula.tree import Condition, names
-from drymodel.formula.uncertainty import has_converged, spread
+from drymodel.formula.tree import Condition
+from drymodel.formula.uncertainty import has_converged, is_exact, spread
 from drymodel.optim.driver import drive
 from drymodel.optim.grg import Constraints, Objective, feasible_point, reduced_gradient
 from drymodel.optim.loss import Loss, SquaredLoss
 
 EPOCHS = 300
+UNDEFINED = (
+    "it is undefined on some rows, for all the parameter values tried. Look for a division by"
+    " zero, or a log, root or power of zero or of a negative number; exclude those rows, shift"
+    " the input, or give start values."
+)
 
 
 class Finish:
@@ -55,35 +60,39 @@ class Finish:
                 f"no parameter values were found that meet {wanted} within the bounds. Check that"
                 " these do not contradict each other, or give a start that meets them."
             )
-        return (
-            "the formula is undefined on some rows for all the parameter values tried. Look for a"
-            " division by zero, or a log, root or power of zero or of a negative number; exclude"
-            " those rows, shift the input, or give start values."
-        )
+        return UNDEFINED
 
-    def _by_lm(self, point: Array) -> Local:
+    def _by_lm(self, point: Array) -> Local | None:
         whole = self.whole
         if not self.is_squared:
+            if not math.isfinite(whole.loss(point)):
+                return None
             point = descend(whole, point, 1e-6, 50).point
             # Reweighting crawls once the loss's corners matter; quasi-Newton steps do not.
             return self._local(self._descend_by_grg(point))
         local = polish(whole, point)
         if local.is_final and not local.unspent:
             return local
-        return polish(whole, descend(whole, local.point, 1e-13, EPOCHS).point)
+        local = polish(whole, descend(whole, local.point, 1e-10, EPOCHS).point)
+        if local.is_final or not math.isfinite(local.squares) or is_exact(whole, local.point):
+            return local
+        # Where the residuals are large, Gauss-Newton steps circle the minimum.
+        return polish(whole, self._descend_by_grg(local.point))
 
     def _by_grg(self, point: Array) -> Local | None:
         feasible = feasible_point(self.constraints, point)
         if feasible is None:
             return None
         self._ever_feasible = True
+        if not math.isfinite(self.whole.loss(feasible)):
+            return None
         point = self._descend_by_grg(feasible)
         return polish(self.whole, point) if self.is_plain else self._local(point)
 
     def _descend_by_grg(self, point: Array) -> Array:
         whole = self.whole
         objective = Objective(
-            lambda point: whole.measure.value(whole.residuals(point)),
+            whole.loss,
             whole.gradient,
             lambda point: 2 * whole.gram(point)[:-1, :-1],
         )
@@ -103,15 +112,14 @@ class Finish:
         rows = len(task.y) if task.gain is None else np.count_nonzero(task.gain)
         freedom = int(rows - local.rank)
         covariance, undetermined = spread(whole, local, ties, freedom)
-        written = tuple(name for name in names(task.form.expression) if name in parameters)
-        order = [parameters.index(name) for name in written]
+        order = task.form.written_order
         on_bound = local.held & (task.lower < task.upper)
         residuals = None if self.is_squared else whole.residuals(point)
         return FormulaFit(
             expression=task.form.expression,
-            parameters=written,
-            estimates=point[order],
-            covariance=covariance[order][:, order],
+            parameters=tuple(parameters[place] for place in order),
+            estimates=point.take(order),
+            covariance=covariance.take(order, 0).take(order, 1),
             sse=local.squares if residuals is None else float(residuals.dot(residuals)),
             loss=local.squares if residuals is None else whole.measure.value(residuals),
             degrees_of_freedom=freedom,

@@ -8,14 +8,14 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.errors import InputError
-from drymodel.formula.finish import Finish
+from drymodel.formula.finish import UNDEFINED, Finish
 from drymodel.formula.guesses import draw
 from drymodel.formula.problems import Bounds, Projected, Task, descend
 from drymodel.formula.result import FormulaFit
 from drymodel.formula.roles import nearest_equivalent
 from drymodel.formula.search import EFFORTS, SCREENING_ROWS, screen, search, thinned
-from drymodel.formula.tree import Condition, Expression
-from drymodel.optim.loss import LossName, RelativeLoss, make_loss
+from drymodel.formula.tree import Condition, Expression, evaluate
+from drymodel.optim.loss import Loss, LossName, RelativeLoss, make_loss
 
 __all__ = ["FormulaFit", "fit_formula"]
 
@@ -58,6 +58,8 @@ def fit_formula(
         measure = make_loss(loss, y)
         gain = measure.gain if isinstance(measure, RelativeLoss) else None
         task = Task.of(expression, columns, y, bounds or {}, gain)
+        if not task.form.parameters:
+            return _as_it_stands(task, measure)
         finish = Finish(task, measure, constraints, by_grg=trainer == "grg" or bool(constraints))
         chance = _Chance(rng)
         sample = task if len(y) <= 1.5 * SEARCH_ROWS else thinned(task, SEARCH_ROWS, chance.rng)
@@ -70,6 +72,23 @@ def fit_formula(
     if best is None:
         raise InputError(finish.why_nothing())
     return best
+
+
+def _as_it_stands(task: Task, measure: Loss) -> FormulaFit:
+    """A published correlation with all its numbers given has nothing to fit, only a score."""
+    residuals = evaluate(task.form.expression, task.columns) - task.y
+    if not np.isfinite(residuals).all():
+        raise InputError(UNDEFINED)
+    return FormulaFit(
+        task.form.expression,
+        parameters=(),
+        estimates=np.empty(0),
+        covariance=np.empty((0, 0)),
+        sse=float(residuals.dot(residuals)),
+        loss=measure.value(residuals),
+        degrees_of_freedom=len(residuals),
+        converged=True,
+    )
 
 
 class _Chance:
@@ -99,10 +118,11 @@ def _usable_starts(task: Task, starts: list[Start]) -> Array:
 
 def _from_starts(task: Task, points: Array, finish: Finish, given: Start) -> list[Array]:
     problem = Projected(task)
-    if finish.by_grg:
+    if finish.by_grg or not finish.is_plain:
         for point in points:
             if np.isnan(point).any():
                 problem.loss(point)
+    if finish.by_grg:
         return list(points)
     ends = [descend(problem, point, 1e-8, 200) for point in points]
     ends = sorted((end for end in ends if math.isfinite(end.loss)), key=lambda end: end.loss)

@@ -10,12 +10,16 @@ from drymodel.formula.tree import Expression, names
 class Form:
     """A point lists the `linear` parameters first: given the rest, these need no search."""
 
-    def __init__(self, expression: Expression, written: tuple[str, ...]) -> None:
+    def __init__(self, expression: Expression, columns: tuple[str, ...]) -> None:
+        used = names(expression)
+        written = [name for name in used if name not in columns]
         slopes = {name: derivative(expression, name) for name in written}
         linear = _linear({name: set(names(slope)) for name, slope in slopes.items()})
         self.expression = expression
         self.parameters = (*linear, *(name for name in written if name not in linear))
         self.linear = len(linear)
+        self.columns = tuple(name for name in used if name in columns)
+        self.written_order = [self.parameters.index(name) for name in written]
         self.tape = tape = Tape(self.parameters)
         ordered = [slopes[name] for name in self.parameters]
         offset = with_zeros(expression, linear)

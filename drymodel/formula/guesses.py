@@ -66,7 +66,10 @@ class _Drawing:
 
     def power(self, base: Expression, exponent: Expression, wanted: Array | None) -> None:
         if any(name in self.task.columns for name in names(exponent)):
-            self.visit(base, self.near(np.ones(self.count)))
+            # As for exp, with the logarithm of the base taking a share.
+            rate = self.between(0.03, 15.0) * self.rng.choice([-1, 1], self.count)
+            rate /= 10.0 if self.unknowns(exponent) else self.size(exponent)
+            self.visit(base, np.exp(rate))
             self.visit(exponent, self.between(0.03, 15.0) / np.abs(np.log(self.size(base))))
         else:
             self.visit(exponent, self.between(0.2, 4.0))

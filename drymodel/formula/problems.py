@@ -12,7 +12,7 @@ from scipy.linalg.lapack import dposv
 from drymodel.arrays import Array, Indices
 from drymodel.formula.form import Form, form_of
 from drymodel.formula.tape import Registers
-from drymodel.formula.tree import Expression, names
+from drymodel.formula.tree import Expression
 from drymodel.optim.driver import Step, Steps, Stop, Training, drive
 from drymodel.optim.linear import solve_damped
 from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
@@ -49,13 +49,8 @@ class Task:
         bounds: Bounds,
         gain: Array | None = None,
     ) -> Self:
-        used = names(expression)
-        form = form_of(expression, tuple(name for name in used if name not in columns))
-        data = {
-            name: np.ascontiguousarray(columns[name], dtype=np.float64)
-            for name in used
-            if name in columns
-        }
+        form = form_of(expression, tuple(columns))
+        data = {name: np.ascontiguousarray(columns[name], np.float64) for name in form.columns}
         pairs = [bounds.get(name, (None, None)) for name in form.parameters]
         lower = np.array([-math.inf if low is None else float(low) for low, _ in pairs])
         upper = np.array([math.inf if high is None else float(high) for _, high in pairs])
@@ -72,7 +67,9 @@ class Task:
 
     def at(self, point: Array) -> Registers:
         registers = self.registers.copy()
-        registers[: len(point)] = point
+        # Indexing is several times quicker than iterating over an array.
+        for place in range(len(point)):
+            registers[place] = point[place]
         return registers
 
     def confine(self, point: Array) -> None:
@@ -100,7 +97,7 @@ class ScaledStep(Linearisation):
 def gram_of(rows: Array) -> Array:
     """A slope that is not finite, as of t^n by n at t = 0, is set to its usual limit of zero."""
     gram: Array = rows.dot(rows.T)
-    if not math.isfinite(gram.trace()):
+    if not math.isfinite(sum(gram.diagonal().tolist())):
         rows[~np.isfinite(rows)] = 0.0
         gram = rows.dot(rows.T)
     return gram
@@ -169,7 +166,8 @@ class Projected:
 
     def linearise(self, point: Array) -> ScaledStep:
         task, linear = self.task, self.linear
-        self.registers[:linear] = point[:linear]
+        for place in range(linear):
+            self.registers[place] = point[place]
         slopes = self.rows[linear:-1]
         fill(slopes, task.form.nonlinear_slopes.run(self.registers))
         if task.gain is not None:
@@ -205,7 +203,8 @@ class Whole:
 
     def loss(self, point: Array) -> float:
         self.task.confine(point)
-        return self.measure.value(self.residuals(point))
+        residuals = self.residuals(point)
+        return self.measure.value(residuals) if math.isfinite(residuals.sum()) else math.inf
 
     def blocks(self, point: Array, weights: Array | None) -> Iterator[Array]:
         """The slopes and, last, the residuals, as rows, times the roots of the weights."""

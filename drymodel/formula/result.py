@@ -23,10 +23,10 @@ class FormulaFit:
     loss: float
     degrees_of_freedom: int
     converged: bool
-    on_bound: tuple[str, ...]
-    undetermined: tuple[str, ...]
-    binding: tuple[str, ...]  # The inequalities that hold with nothing to spare.
-    searched: bool  # The estimates came from drymodel's own guesses, not from a given start.
+    on_bound: tuple[str, ...] = ()
+    undetermined: tuple[str, ...] = ()
+    binding: tuple[str, ...] = ()  # The inequalities that hold with nothing to spare.
+    searched: bool = False  # The estimates came from drymodel's own guesses, not from a start.
 
     @property
     def values(self) -> dict[str, float]:

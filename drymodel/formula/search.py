@@ -79,7 +79,7 @@ def search(
     """The minima found, lowest first; none if the formula was undefined at every guess."""
     problem, sample = Projected(task), thinned(task, SCREENING_ROWS, rng)
     nonlinear = len(task.form.parameters) - task.form.linear
-    count = effort.guesses * min(nonlinear, 6)
+    count = effort.guesses * min(max(nonlinear, 1), 6)
     exact = 1e-24 * float(problem.y @ problem.y)
     fresh: list[Step] = []
     varied: list[Step] = []

@@ -57,10 +57,11 @@ class Chooser:
             own = tuned if fitted is rows else self._tuned(self.propose(fitted), wanted, fitted)
             predictions.append([_predicted(candidate, judges, fitted) for candidate in own])
         observed = np.concatenate([judges.y for _, judges in rounds])
-        scores = [
-            self._score(observed, np.concatenate(parts), candidate)
-            for candidate, parts in zip(candidates, zip(*predictions, strict=True), strict=True)
-        ]
+        errors = self._errors(observed, np.hstack(predictions))
+        lengths = np.array([sum(1 for _ in walk(one.expression)) for one in candidates])
+        sizes = np.array([one.size for one in candidates])
+        # Errors of rounding must not decide between exact fits.
+        scores = np.log(np.maximum(errors, 1e-6)) + PRICE * lengths + sizes / len(observed)
         order = (tuned[number] for number in np.argsort(scores, kind="stable"))
         return [candidate for candidate in order if candidate]
 
@@ -82,14 +83,15 @@ class Chooser:
 
         return [longest(*key) for key in wanted]
 
-    def _score(self, observed: Array, predicted: Array, candidate: Candidate) -> float:
-        error = prediction_error(self.loss, observed, predicted)
-        if self.loss != "relative":
-            error = np.sqrt(error / (np.mean(observed**2) or 1.0))
-        length = sum(1 for _ in walk(candidate.expression))
-        price = PRICE * length + candidate.size / len(observed)
-        # Errors of rounding must not decide between exact fits.
-        return float(np.log(max(error, 1e-6)) + price)
+    def _errors(self, observed: Array, predictions: Array) -> Array:
+        """For each row of predictions, an error that is a share of the observed size."""
+        if self.loss == "huber":
+            # Outliers add alike to every candidate's loss, and would hide what a term saves.
+            misses = np.fmin(np.abs(predictions - observed), np.inf)
+            usual = np.quantile(misses, 0.75, axis=1, method="higher").min()
+            predictions = observed + np.minimum(misses, 4 * usual + 1e-6 * np.abs(observed).mean())
+        errors = np.array([prediction_error(self.loss, observed, row) for row in predictions])
+        return errors if self.loss == "relative" else np.sqrt(errors / (np.mean(observed**2) or 1))
 
     def is_safe(self, candidate: Candidate, y: Array) -> bool:
         predicted = candidate.predict(self.probes)

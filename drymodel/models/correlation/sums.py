@@ -11,11 +11,12 @@ from drymodel.formula.calculus import ONE, ZERO, add, divide, multiply
 from drymodel.models.correlation.candidate import Candidate, Rows
 from drymodel.models.correlation.subsets import Selector, Subset
 from drymodel.models.correlation.terms import CONSTANT, Role, Span, Term, all_terms
-from drymodel.optim.loss import HuberLoss, LossName
+from drymodel.optim.loss import LossName
 
 LINEAR, POLYNOMIAL, ADDITIVE, RATIONAL = "linear", "polynomial", "sum-of-terms", "rational"
 POWER_LAW, SEPARABLE, EXPONENTIAL = "power-law", "product-of-factors", "exponential"
 MOST_VARIABLES = 40
+OUTLYING = 7.0  # Median errors, so nearly five standard deviations.
 
 
 def propose_sums(
@@ -107,15 +108,19 @@ def _selector(
     selector = Selector(design, y, gain, costs)
     if pilot is None:
         return selector
-    *_, first = selector.path(pilot, min(most, 6), keep_constant=True)
-    columns = design[first.columns] / selector.lengths[first.columns, None]
-    roots, counted = gain.copy(), gain > 0
-    for _ in range(5):
-        coefficients = np.linalg.lstsq((columns * roots).T, y * roots)[0]
-        weights = HuberLoss().weights(((coefficients @ columns - y) * gain)[counted])
-        shares = weights / weights.max() if weights.max() > 0 else 1.0
-        roots[counted] = gain[counted] * np.sqrt(shares)
-    return Selector(design, y, roots, costs)
+    counted = gain > 0
+    for _ in range(2):
+        *_, first = selector.path(pilot, min(most, 8), keep_constant=True)
+        columns = design[first.columns] / selector.lengths[first.columns, None]
+        coefficients = first.coefficients * selector.lengths[first.columns]
+        for _ in range(4):
+            misses = np.abs(coefficients @ columns - y) * gain
+            reach = OUTLYING * np.median(misses[counted]) + 1e-9 * np.abs(y * gain).mean() + 1e-300
+            # Unlike Huber's weights these fall so fast that outliers leave the sum of squares.
+            roots = gain / (1 + (misses / reach) ** 2)
+            coefficients = np.linalg.lstsq((columns * roots).T, y * roots)[0]
+        selector = Selector(design, y, roots, costs)
+    return selector
 
 
 def _in_order(terms: list[Term], subset: Subset, last: set[Role]) -> list[tuple[Name, Term, float]]:

@@ -37,10 +37,6 @@ def variables_of(
             f"formula: none of {listing(used) or 'its parts'} is an input, so it would give one"
             f" value for every row. Write it with the inputs' own names: {inputs}."
         )
-    if not parameters:
-        raise InputError(
-            "formula: there is nothing to fit. Put a name such as a in the place of a number."
-        )
     return variables
 
 

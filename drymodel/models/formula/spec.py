@@ -148,6 +148,8 @@ class FormulaSpec(RandomStartSpec):
             f" derivatives to minimise {MINIMISED[self.loss]}"
             + (", from the best of a search over starting values" if result.searched else "")
         )
+        if not result.parameters:
+            method = f"the equation {to_text(expression)}, with nothing fitted"
         poles = _poles(expression, {**columns, **result.values})
         return describe(result, model, train, method, poles)
 
