@@ -30,7 +30,7 @@ class Series:
     style: int = 0
     low: Array | None = None
     high: Array | None = None
-    lift: float = 0.0  # Drawn this much higher, to stack rows in one panel.
+    row: int | None = None  # Where y runs from 0 to 1 within one of an axis's named rows.
     in_legend: bool = True
 
     def take(self, rows: Indices) -> "Series":
@@ -84,7 +84,8 @@ class Chart:
         for panel in self.panels:
             plotted = [
                 {"series": series.label, "kind": series.kind}
-                | {"x": _named(panel.x, series.x), "y": _named(panel.y, series.y, series.lift)}
+                | ({} if series.row is None else {"row": panel.y.names[series.row]})
+                | {"x": _named(panel.x, series.x), "y": _named(panel.y, series.y, series.row)}
                 | ({} if series.low is None else {"low": series.low, "high": series.high})
                 for series in panel.series
             ]
@@ -102,8 +103,8 @@ class Chart:
         )
 
 
-def _named(axis: Axis, values: Array, lift: float = 0.0) -> Any:
-    if not axis.names or lift:
+def _named(axis: Axis, values: Array, row: int | None = None) -> Any:
+    if not axis.names or row is not None:
         return values
     return np.array(axis.names, dtype=object)[np.rint(values).astype(int)]
 

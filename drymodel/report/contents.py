@@ -8,29 +8,27 @@ from drymodel.report.chart import Chart, points_per_series, thinned
 from drymodel.report.figures import curves, errors
 from drymodel.report.outline import Block, Outline, Section
 from drymodel.report.sections.answer import answer
+from drymodel.report.sections.comparison import comparison
+from drymodel.report.sections.equations import equations, fuzzy_rules
+from drymodel.report.sections.methods import methods, the_data
+from drymodel.report.sections.physics import physics
 from drymodel.report.sections.scores import every_score, scores
+from drymodel.report.sections.thin_layer import thin_layer
+from drymodel.report.sections.training import influence, training
 from drymodel.report.subject import Subject
 from drymodel.runs.run import Run
-
-
-def _each_target(
-    subject: Subject, *figures: Callable[[Subject, str], Iterable[Chart]]
-) -> Iterator[Chart]:
-    for figure in figures:
-        for target in subject.best:
-            yield from figure(subject, target)
 
 
 def _drying_curves(subject: Subject) -> Iterator[Block]:
     if subject.data.drying:
         yield from curves.fitted_curves(subject)
-        yield from _each_target(subject, curves.left_out_curves)
+        yield from subject.for_each_target(curves.left_out_curves)
 
 
 def _predictions(subject: Subject) -> Iterator[Block]:
-    yield from _each_target(subject, errors.cross_plots, errors.regressions, errors.residuals)
+    yield from subject.for_each_target(errors.cross_plots, errors.regressions, errors.residuals)
     if not subject.data.drying:
-        yield from _each_target(subject, errors.cumulative_error, errors.leverage)
+        yield from subject.for_each_target(errors.cumulative_error, errors.leverage)
 
 
 _SECTIONS: dict[str, Callable[[Subject], Iterable[Block]]] = {
@@ -38,13 +36,22 @@ _SECTIONS: dict[str, Callable[[Subject], Iterable[Block]]] = {
     "Scores": scores,
     "Drying curves": _drying_curves,
     "Predictions against measurements": _predictions,
+    "What each input does": influence,
+    "Equations and blends": equations,
+    "Thin-layer equations": thin_layer,
+    "Drying physics": physics,
+    "Means and their differences": comparison,
+    "Training": training,
+    "Fuzzy rules": fuzzy_rules,
+    "Methods": methods,
+    "The data": the_data,
     "Every score": every_score,
 }
 
 
 def outline_of(run: Run) -> Outline:
     subject, manifest = Subject(run), run.manifest
-    blocks = {title: list(make(subject)) for title, make in _SECTIONS.items()}
+    blocks = {title: [b for b in make(subject) if b] for title, make in _SECTIONS.items()}
     most = points_per_series(
         [b for found in blocks.values() for b in found if isinstance(b, Chart)]
     )

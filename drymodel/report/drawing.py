@@ -9,7 +9,7 @@ from matplotlib.transforms import Bbox
 
 from drymodel.arrays import Array
 from drymodel.report.canvas import LINE_HEIGHT, Canvas, width_of, wrapped
-from drymodel.report.chart import Chart, Panel, Series
+from drymodel.report.chart import GREY, Chart, Panel, Series
 from drymodel.report.marks import draw_key, draw_series, draw_surface
 from drymodel.report.scales import Scale, scale_for
 
@@ -49,7 +49,8 @@ def draw(chart: Chart, simulated: bool) -> Canvas:
 def _legend(chart: Chart) -> tuple[list[_Entry], float]:
     """Its entries, flowing from left to right, and the height that it ends at."""
     by_label: dict[str, dict[str, Series]] = {}
-    for series in (series for panel in chart.panels for series in panel.series):
+    every = (series for panel in chart.panels for series in panel.series)
+    for series in sorted(every, key=lambda series: series.style == GREY):
         if series.in_legend:
             by_label.setdefault(series.label, {}).setdefault(series.kind, series)
     entries, x, y, bottom = [], _EDGE, _EDGE, _EDGE
@@ -73,7 +74,7 @@ def _lines(
 def _values(panel: Panel, along: str) -> list[Array]:
     values = [getattr(panel.surface, along)] if panel.surface else []
     for series in panel.series:
-        values.append(series.x if along == "x" else series.y + series.lift)
+        values.append(series.x if along == "x" else series.y)
         if series.kind == ("span" if along == "x" else "band"):
             values += [series.low, series.high]
     return values

@@ -29,7 +29,7 @@ class Labels:
     """Units come from data.units, else the drying or mud block, else the name. None is assumed."""
 
     def __init__(self, data: DataSpec) -> None:
-        self._headers = data.columns
+        self._headers, self._inputs = data.columns, data.inputs
         self._derived: dict[str, tuple[str, str]] = {}
         units: dict[object, str | None] = {}
         self.time_unit = ""
@@ -91,6 +91,19 @@ class Labels:
             else:
                 parts.append(f"{self.name(column)} {value:.5g} {unit}".rstrip())
         return ", ".join(parts)
+
+    def reworded(self, label: str) -> str:
+        """The setting in a label of the run's tables, such as 'sludge=VIP, temperature_C=85'."""
+        names = "|".join(map(re.escape, self._inputs))
+        start, *pairs = re.split(f"(?:^|, )({names})=", label)
+        if start:
+            return label
+        values = [float(v) if re.fullmatch(r"-?\d+(\.\d+)?", v) else v for v in pairs[1::2]]
+        return self.setting(pairs[::2], values)
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
 
 
 def with_unit(name: str, unit: str) -> str:

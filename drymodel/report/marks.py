@@ -7,7 +7,7 @@ from matplotlib.transforms import Bbox
 
 from drymodel.arrays import Array
 from drymodel.report.canvas import TEXT_COLOUR, Canvas
-from drymodel.report.chart import GREY, Series, Surface
+from drymodel.report.chart import GREY, INK, Series, Surface
 from drymodel.report.scales import Scale, tick_labels
 
 # Okabe and Ito's colours and two of Paul Tol's, then GREY and INK. Each has its own marker and
@@ -26,6 +26,7 @@ _STYLES: tuple[tuple[str, str, tuple[float, ...]], ...] = (
     (TEXT_COLOUR, "o", ()),
 )
 _CROWD = 150
+_ROW_HEIGHT = 0.75
 _CONTOURS = 8
 
 
@@ -34,7 +35,9 @@ def draw_series(canvas: Canvas, series: Series, box: Bbox, across: Scale, up: Sc
         return box.x0 + box.width * across.share(values)
 
     def y_of(values: Array) -> Array:
-        return box.y1 - box.height * up.share(values + series.lift)
+        if series.row is not None:
+            values = series.row + _ROW_HEIGHT * (0.5 - values)
+        return box.y1 - box.height * up.share(values)
 
     x, y = x_of(series.x), y_of(series.y)
     if series.low is not None and series.high is not None:
@@ -64,13 +67,13 @@ def _mark(canvas: Canvas, series: Series, x: Array, y: Array, clip: Bbox | None 
     if series.kind == "band":
         return canvas.fill(x, y, clip, color=colour, alpha=0.2)
     if series.kind == "points":
-        size = 2.2 if len(x) > _CROWD else 3.1 if len(x) > 12 else 3.8
+        size = 2.2 if len(x) > _CROWD or series.style == GREY else 3.1 if len(x) > 12 else 3.8
         look = {"linestyle": "", "marker": marker, "markersize": size, "markeredgewidth": size / 5}
         look |= {"markerfacecolor": "none", "zorder": 2.5}
     elif series.kind == "span":
-        look = {"linewidth": 1.6, "solid_capstyle": "butt"}
+        look = {"linewidth": 3.5, "solid_capstyle": "butt", "alpha": 0.45}
     else:
-        look = {"linewidth": 0.7 if series.style == GREY else 1.1, "linestyle": (0, dashes)}
+        look = {"linewidth": 0.7 if series.style in (GREY, INK) else 1.1, "linestyle": (0, dashes)}
     return canvas.line(x, y, clip, color=colour, **look)
 
 

@@ -33,9 +33,16 @@ class Table:
     labels: int = 1  # This many columns are words, set to the left; the others are numbers.
     note: str = ""
     spans: Sequence[tuple[str, int]] = ()  # Headers above the headers, with their columns' count.
+    grouped: int = 0  # In this many columns, a label is not repeated from the row above.
 
     def cells(self, most: int | None = None) -> list[list[Cell]]:
-        return [[Cell(c) if isinstance(c, str) else c for c in row] for row in self.rows[:most]]
+        rows = [[Cell(c) if isinstance(c, str) else c for c in row] for row in self.rows[:most]]
+        for row, above in zip(rows[:0:-1], rows[-2::-1], strict=True):
+            for column in range(self.grouped):
+                if row[column] != above[column]:
+                    break
+                row[column] = Cell("")
+        return rows
 
     def printed_note(self) -> str:
         if len(self.rows) <= MOST_ROWS:
@@ -112,8 +119,8 @@ def p_value(value: Any) -> Cell:
     )
 
 
-def interval(lower: Any, upper: Any) -> str:
-    low, high = significant(lower), significant(upper)
+def interval(lower: Any, upper: Any, digits: int = 3) -> str:
+    low, high = significant(lower, digits), significant(upper, digits)
     return f"{low} to {high}" if low and high else ""
 
 

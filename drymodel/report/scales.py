@@ -9,8 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from drymodel.arrays import Array
 from drymodel.report.chart import Axis, extent
+from drymodel.report.labels import power_of_ten
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MARGIN = 0.05
 _LARGEST = 1e150
 
@@ -62,17 +62,13 @@ def _log_ticks(low: float, high: float, intervals: int) -> tuple[list[float], li
     if high - low > 2:
         powers = range(math.ceil(low), math.floor(high) + 1, math.ceil((high - low) / intervals))
         plain = low > -3 and high < 5
-        return list(powers), [f"{10**n:g}" if plain else _power(n) for n in powers]
+        return list(powers), [f"{10**n:g}" if plain else power_of_ten(n) for n in powers]
     decades = range(math.floor(low), math.ceil(high))
     steps = (1, 3) if 3 * (high - low) > intervals else (1, 2, 5)
     values = [m * 10.0**n for n in decades for m in steps if low <= math.log10(m) + n <= high]
     if len(values) < 2:
         values = _round_values(10**low, 10**high, intervals)
     return [math.log10(value) for value in values], [tick_labels([value])[0] for value in values]
-
-
-def _power(exponent: int) -> str:
-    return "10" + str(exponent).translate(_RAISED)
 
 
 def tick_labels(ticks: Sequence[float]) -> list[str]:
@@ -82,7 +78,7 @@ def tick_labels(ticks: Sequence[float]) -> list[str]:
     values = np.array(ticks) / 10.0**exponent
     slack = 1e-3 * (np.diff(values).min() if len(values) > 1 else size / 10.0**exponent)
     decimals = next((d for d in range(15) if np.all(abs(values.round(d) - values) <= slack)), 15)
-    times = f"×{_power(exponent)}" if exponent else ""
+    times = f"×{power_of_ten(exponent)}" if exponent else ""
     return [
         f"{value:.{decimals}f}{times}".replace("-", "−") if value or not exponent else "0"
         for value in values.round(decimals) + 0.0

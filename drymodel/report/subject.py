@@ -1,6 +1,6 @@
 """A run as the report sees it: the look-ups that its sections and figures share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from drymodel.arrays import Array, Indices
+from drymodel.data.split import SUBSETS
 from drymodel.models.samples import distinct_rows
-from drymodel.report.chart import STYLES
+from drymodel.report.chart import STYLES, Chart, Series
 from drymodel.report.labels import Labels
 from drymodel.report.outline import joined
 from drymodel.runs.folders import file_name
@@ -25,6 +26,7 @@ SUBSET_NAMES = {
     "all": "All rows",
     "crossval": "Left out",
 }
+_TYPICAL_ROWS = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Subject:
         self._parts: dict[tuple[str, ...], dict[Any, pd.DataFrame]] = {}
         models = run.config.models
         self.predicting = [name for name in models if not models[name].first.describes_curves]
-        # The models that predict, for each target.
+        # By target; empty where the run only describes curves.
         self.best = {t: run.default_model(t).model for t in run.targets if self.predicting}
 
     def parts(self, table: str, *by: str) -> dict[Any, pd.DataFrame]:
@@ -113,19 +115,36 @@ class Subject:
         ]
         return self.labels.setting([described.name for described in inputs], values)
 
-    @cached_property
-    def typical(self) -> Array:
-        """A point within the training rows: each input's median, or its commonest level."""
-        training = self.rows.x[self.rows.within(["train"])]
+    def typical(self, model: str, target: str) -> Array:
+        """A point within the rows fitted on: each input's median, or its commonest level."""
+        measured = self.rows.frame[target].notna().to_numpy()
+        fitted = np.flatnonzero(self.rows.within(self.run.entry(model, target).fit_on) & measured)
+        x = self.rows.x[fitted[:: 1 + len(fitted) // _TYPICAL_ROWS]]
         return np.array(
             [
                 np.bincount(values.astype(int)).argmax()
                 if described.levels
                 else np.quantile(values, 0.5, method="lower")
-                for described, values in zip(self.rows.inputs, training.T, strict=True)
+                for described, values in zip(self.rows.inputs, x.T, strict=True)
             ],
             dtype=float,
         )
+
+    def by_subset(self, rows: Indices, x: Array, y: Array) -> dict[str, Series]:
+        """A series of points for each subset that these rows fall in."""
+        subsets = self.rows.subsets[rows]
+        return {
+            name: Series("points", SUBSET_NAMES[name], x[kept], y[kept], style)
+            for style, name in enumerate(SUBSETS)
+            if (kept := subsets == style).any()
+        }
+
+    def for_each_target(
+        self, *figures: Callable[["Subject", str], Iterable[Chart]]
+    ) -> Iterator[Chart]:
+        for figure in figures:
+            for target in self.best:
+                yield from figure(self, target)
 
 
 def figure_name(kind: str, *about: str) -> str:

@@ -9,7 +9,7 @@ from drymodel.arrays import Array, Indices
 from drymodel.report.chart import INK, Axis, Chart, Panel, Series, around, extent, guide, spread
 from drymodel.report.subject import Subject, figure_name
 
-_MOST_CONDITIONS = 6
+MOST_CONDITIONS = 6
 _MOST_PANELS = 10
 _MOST_LINES = 4
 _TIMES = 80
@@ -26,7 +26,7 @@ def _chosen(subject: Subject, rows: Indices) -> tuple[dict[str, Indices], str]:
     conditions = subject.conditions[rows]
     present = np.flatnonzero(np.bincount(conditions))
     chosen = {}
-    for condition in present[spread(len(present), _MOST_CONDITIONS)]:
+    for condition in present[spread(len(present), MOST_CONDITIONS)]:
         members = np.flatnonzero(conditions == condition)
         name = subject.setting(subject.rows.x[rows[members[0]]], subject.condition_columns)
         chosen[name or "All curves"] = members
@@ -66,8 +66,11 @@ def _lines(
 ) -> list[Series]:
     assert subject.rows.curves
     x, time = subject.rows.x, subject.rows.curves.time_input
+    measured = subject.rows.frame[target].notna().to_numpy()
     lines = []
-    for style, (name, rows) in enumerate(conditions.items()):
+    for style, (name, members) in enumerate(conditions.items()):
+        if not len(rows := members[measured[members]]):
+            continue
         ordered = rows[np.argsort(x[rows, time], kind="stable")]
         times = np.linspace(*extent(x[rows, time]), _TIMES)
         # An input that drifts along a curve is followed.
@@ -114,12 +117,7 @@ def left_out_curves(subject: Subject, target: str) -> Iterator[Chart]:
         series.append(guide("Naive guess", extent(times), [naive[line[0]]] * 2))
         panels.append(Panel(time_axis, axis, series, name))
     basis = "the model's own" if own_band else "set by its errors on the other folds"
-    if len(models) > _MOST_LINES:
-        more += (
-            f" So are the best {_MOST_LINES} models."
-            if more
-            else f" The best {_MOST_LINES} models are shown."
-        )
+    more += f" The best {_MOST_LINES} models are shown." * (len(models) > _MOST_LINES)
     yield Chart(
         figure_name("left-out-curves", target),
         f"{subject.labels.title(target)} predicted for a {subject.left_out_noun} that was left out",

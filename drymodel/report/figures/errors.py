@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from drymodel.arrays import Array
 from drymodel.data.split import SUBSETS
 from drymodel.digits import near_one, significant
 from drymodel.models.scaling import InputScaling
@@ -94,21 +93,12 @@ def cross_plots(subject: Subject, target: str) -> Iterator[Chart]:
     )
 
 
-def _by_subset(subject: Subject, found: Predictions, x: Array, y: Array) -> dict[str, Series]:
-    subsets = subject.rows.subsets[found.rows]
-    return {
-        name: Series("points", SUBSET_NAMES[name], x[kept], y[kept], number)
-        for number, name in enumerate(SUBSETS)
-        if (kept := subsets == number).any()
-    }
-
-
 def regressions(subject: Subject, target: str) -> Iterator[Chart]:
     """For the chosen model, and for the first network, as MATLAB's users expect."""
     nets = [name for name in subject.predicting if subject.run.entry(name, target).type == "mlp"]
     for model in dict.fromkeys([subject.best[target], *nets[:1]]):
         found, scores = subject.predictions(model, target), subject.run.scores(target)[model]
-        points = _by_subset(subject, found, found.observed, found.predicted)
+        points = subject.by_subset(found.rows, found.observed, found.predicted)
         if len(points) < 2:
             continue
         shown = {name: [points[name]] for name in list(points)[:3]} | {"all": [*points.values()]}
@@ -131,7 +121,7 @@ def regressions(subject: Subject, target: str) -> Iterator[Chart]:
 def residuals(subject: Subject, target: str) -> Iterator[Chart]:
     model, labels = subject.best[target], subject.labels
     found = subject.predictions(model, target)
-    points = _by_subset(subject, found, found.predicted, found.observed - found.predicted)
+    points = subject.by_subset(found.rows, found.predicted, found.observed - found.predicted)
     zero = guide("No error", extent(found.predicted), [0, 0], in_legend=False)
     x = Axis(with_unit(f"Predicted {labels.name(target)}", labels.unit(target)))
     y = Axis(with_unit("Measured − predicted", labels.unit(target)))
@@ -183,7 +173,7 @@ def leverage(subject: Subject, target: str) -> Iterator[Chart]:
     outside = int(((hat > limit) | (np.abs(standard) > _SUSPECT_RESIDUAL)).sum())
     edge = _SUSPECT_RESIDUAL * np.array([1, 1, -1, -1])
     domain = guide("Domain", [0, limit, limit, 0], edge.tolist())
-    points = _by_subset(subject, found, hat, standard)
+    points = subject.by_subset(found.rows, hat, standard)
     yield Chart(
         figure_name("leverage", target),
         f"Leverage plot of {model} for {subject.labels.name(target)}",

@@ -8,6 +8,7 @@ from drymodel.analysis.verdict import unseen_rows
 from drymodel.digits import significant
 from drymodel.report.outline import Answer, Block, Measure, Points, joined
 from drymodel.report.sections.thin_layer import best_equations
+from drymodel.report.sections.training import fit_warnings
 from drymodel.report.subject import Subject
 
 _MOST_CAUTIONS = 8
@@ -91,14 +92,14 @@ def _cautions(subject: Subject) -> Iterator[str]:
             )
     if findings := len(run.table("findings")):
         yield f"Values in the data that are worth a second look: {findings:,} (see The data)."
-    chosen = [run.entry(model, target) for target, model in subject.best.items()]
-    for fit in chosen:
-        yield from (f"{fit.model} for {fit.target}: {sentence}" for sentence in fit.warnings)
+    warnings = fit_warnings(subject)
+    for target, model in subject.best.items():
+        yield from warnings[model, target]
     if ranges := _ranges(subject):
         yield f"The data covers {ranges}. Beyond that, a prediction is an extrapolation."
     yield from run.verdicts()
-    for fit in run.manifest.fits:
-        yield from (f"{fit.model} for {fit.target}: {sentence}" for sentence in fit.warnings)
+    for sentences in warnings.values():
+        yield from sentences
 
 
 def _ranges(subject: Subject) -> str:

@@ -75,13 +75,13 @@ def _by_subset(subject: Subject, target: str) -> Table:
     by_model = subject.run.scores(target)
     rows: list[list[Cell | str]] = [
         [
-            *(model * (place == 0), SUBSET_NAMES[subset] + "*" * score["seen"], count(score["n"])),
+            *(model, SUBSET_NAMES[subset] + "*" * score["seen"], count(score["n"])),
             *_cells(score),
             *(number(score[name], near_one) for name in ("r2_uncentred", "r")),
             *(number(score[name]) for name in signed),
         ]
         for model in subject.rivals(target)
-        for place, (subset, score) in enumerate(by_model[model].items())
+        for subset, score in by_model[model].items()
     ]
     rmse = with_unit("RMSE", subject.labels.unit(target))
     return Table(
@@ -100,6 +100,7 @@ def _by_subset(subject: Subject, target: str) -> Table:
         ],
         rows,
         labels=2,
+        grouped=1,
         note="* The model was fitted on some of these rows. Uncentred R² is 1 − SSE / Σy².",
     )
 

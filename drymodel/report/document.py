@@ -1,0 +1,184 @@
+"""The outline as a Word document, with tables ruled as journals print them."""
+
+import io
+from collections.abc import Mapping, Sequence
+from xml.sax.saxutils import escape
+
+import docx
+from docx.document import Document
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+from docx.shared import Mm, Pt, RGBColor
+from docx.text.paragraph import Paragraph
+
+from drymodel.report.chart import Chart
+from drymodel.report.outline import (
+    MOST_ROWS,
+    SIMULATED,
+    Answer,
+    Block,
+    Cell,
+    Outline,
+    Points,
+    Table,
+    printable,
+)
+
+_PAGE_MM, _MARGIN_MM = (210, 297), 20
+_TEXT_TWIPS = round((_PAGE_MM[0] - 2 * _MARGIN_MM) / 25.4 * 1440)
+_FIGURE_MM, _TALLEST_FIGURE_MM = 105, 215
+_SIZES = {"Normal": 11, "Title": 22, "Heading 1": 14, "Heading 2": 11.5, "Caption": 9.5}
+_TABLE_POINTS, _SMALLEST_POINTS = 9.0, 6.5
+_PADDING_TWIPS = 70
+# A table with more rows than this may break across pages.
+_UNBROKEN_ROWS = 25
+
+
+def render(outline: Outline, pictures: Mapping[str, bytes]) -> bytes:
+    document = _blank(outline)
+    document.add_heading(printable(outline.title), 0)
+    _paragraph(document, "Caption", text=outline.subtitle)
+    if outline.simulated:
+        _paragraph(document, "Normal", SIMULATED)
+    for section in outline.sections:
+        document.add_heading(section.title, 1)
+        for block in section.blocks:
+            if isinstance(block, Chart):
+                _figure(document, block, outline.number(block), pictures[block.name])
+            elif isinstance(block, Table):
+                _table(document, block, outline.number(block))
+            else:
+                _prose(document, block)
+    buffer = io.BytesIO()
+    document.save(buffer)
+    return buffer.getvalue()
+
+
+def _blank(outline: Outline) -> Document:
+    document = docx.Document()
+    about = document.core_properties
+    about.title, about.author, about.comments = printable(outline.title)[:255], "drymodel", ""
+    page = document.sections[0]
+    page.page_width, page.page_height = map(Mm, _PAGE_MM)
+    page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Mm(_MARGIN_MM)
+    for name, size in _SIZES.items():
+        style = document.styles[name]
+        # The template's theme fonts would win over a font's name.
+        style.element.get_or_add_rPr()._remove_rFonts()
+        style.font.name, style.font.size = "Times New Roman", Pt(size)
+        style.font.color.rgb, style.font.bold = RGBColor(0, 0, 0), name.startswith("Heading")
+    document.styles["Normal"].paragraph_format.space_after = Pt(6)
+    footer = page.footer.paragraphs[0]
+    footer.add_run("Simulated data" * outline.simulated + "\t\t")
+    number = f'<w:fldSimple {nsdecls("w")} w:instr="PAGE"><w:r><w:t>1</w:t></w:r></w:fldSimple>'
+    footer._p.append(parse_xml(number))
+    return document
+
+
+def _paragraph(document: Document, style: str, bold: str = "", text: str = "") -> Paragraph:
+    paragraph = document.add_paragraph(style=style)
+    paragraph.add_run(printable(bold)).bold = True
+    paragraph.add_run(printable(text))
+    return paragraph
+
+
+def _prose(document: Document, block: Block) -> None:
+    if isinstance(block, Answer):
+        document.add_heading(printable(block.headline), 2)
+        _paragraph(document, "Normal", text=block.text)
+        for measure in block.measures:
+            _paragraph(
+                document, "List Bullet", f"{measure.label}: {measure.value}. ", measure.beside
+            )
+    elif isinstance(block, Points):
+        document.add_heading(block.title, 2)
+        for item in block.items:
+            _paragraph(document, "List Bullet", text=item)
+    else:
+        _paragraph(document, "Normal", text=str(block))
+
+
+def _figure(document: Document, chart: Chart, number: str, picture: bytes) -> None:
+    paragraph = document.add_paragraph()
+    paragraph.paragraph_format.keep_with_next = True
+    shape = paragraph.add_run().add_picture(io.BytesIO(picture), width=Mm(_FIGURE_MM))
+    if (shrink := Mm(_TALLEST_FIGURE_MM) / shape.height) < 1:
+        shape.width, shape.height = Mm(_FIGURE_MM * shrink), Mm(_TALLEST_FIGURE_MM)
+    _paragraph(document, "Caption", f"{number}. ", f"{chart.title}. {chart.caption}")
+
+
+def _table(document: Document, table: Table, number: str) -> None:
+    caption = _paragraph(document, "Caption", f"{number}. ", f"{table.title}.")
+    layout = caption.paragraph_format
+    layout.keep_with_next, layout.space_before, layout.space_after = True, Pt(8), Pt(3)
+    note = _paragraph(document, "Caption", text=table.printed_note())
+    note.paragraph_format.space_before = Pt(3)
+    caption._p.addnext(parse_xml(_table_xml(table)))
+
+
+def _table_xml(table: Table) -> str:
+    """Written whole: python-docx has no borders, and takes seconds over cells one at a time."""
+    body = table.cells(MOST_ROWS)
+    points, widths = _fitted_widths(table, body)
+    keep = "<w:keepNext/>" * (len(body) <= _UNBROKEN_ROWS)
+
+    def cell(content: Cell, side: str, *, span: int = 1, ruled: bool = False) -> str:
+        size = f'<w:sz w:val="{round(2 * points)}"/>'
+        raised = size + '<w:vertAlign w:val="superscript"/>'
+        runs = [(content.text, "<w:b/>" * content.strong + size), (content.letters, raised)]
+        rule = f"<w:tcBorders>{_rule('bottom', 4)}</w:tcBorders><w:vAlign w:val='bottom'/>"
+        return (
+            f'<w:tc><w:tcPr><w:gridSpan w:val="{span}"/>{rule * ruled}</w:tcPr><w:p><w:pPr>{keep}'
+            f'<w:spacing w:before="25" w:after="25" w:line="240" w:lineRule="auto"/>'
+            f'<w:jc w:val="{side}"/><w:rPr>{size}</w:rPr></w:pPr>'
+            + "".join(
+                f"<w:r><w:rPr>{look}</w:rPr>"
+                f'<w:t xml:space="preserve">{escape(printable(text))}</w:t></w:r>'
+                for text, look in runs
+                if text
+            )
+            + "</w:p></w:tc>"
+        )
+
+    sides = ["left" if column < table.labels else "right" for column in range(len(widths))]
+    spans = [cell(Cell(t, strong=True), "center", span=n, ruled=bool(t)) for t, n in table.spans]
+    headers = [
+        cell(Cell(text, strong=True), side, ruled=True)
+        for text, side in zip(table.headers, sides, strict=True)
+    ]
+    rows = [("<w:tblHeader/>", cells) for cells in (spans, headers) if cells]
+    rows += [("", [*map(cell, row, sides)]) for row in body]
+    padding = "".join(f'<w:{s} w:w="{_PADDING_TWIPS}" w:type="dxa"/>' for s in ("left", "right"))
+    return (
+        f'<w:tbl {nsdecls("w")}><w:tblPr><w:tblW w:w="{sum(widths)}" w:type="dxa"/>'
+        f"<w:tblBorders>{_rule('top', 8)}{_rule('bottom', 8)}</w:tblBorders>"
+        f'<w:tblLayout w:type="fixed"/><w:tblCellMar>{padding}</w:tblCellMar></w:tblPr><w:tblGrid>'
+        + "".join(f'<w:gridCol w:w="{width}"/>' for width in widths)
+        + "</w:tblGrid>"
+        + "".join(
+            f"<w:tr><w:trPr><w:cantSplit/>{role}</w:trPr>{''.join(cells)}</w:tr>"
+            for role, cells in rows
+        )
+        + "</w:tbl>"
+    )
+
+
+def _rule(side: str, eighths: int) -> str:
+    return f'<w:{side} w:val="single" w:sz="{eighths}" w:color="000000"/>'
+
+
+def _fitted_widths(table: Table, body: Sequence[Sequence[Cell]]) -> tuple[float, list[int]]:
+    """The type size, and columns in which no word or number breaks, that fill the page's width."""
+    least, wanted = [], []
+    for column, header in enumerate(table.headers):
+        texts = [row[column].text + row[column].letters for row in body]
+        pieces = " ".join(texts).split() if column < table.labels else texts
+        least.append(min(max(map(len, [*pieces, *header.split(), "--"])) + 1, 25))
+        wanted.append(max(least[-1], *map(len, texts), min(len(header), 16)))
+    room = _TEXT_TWIPS - 2 * _PADDING_TWIPS * len(least)
+    # A letter is about half as wide as its size in points, and a point is 20 twips.
+    points = max(_SMALLEST_POINTS, min(_TABLE_POINTS, room / 10 / sum(least)))
+    spare = room / 10 / points - sum(least)
+    share = min(1, max(0, spare) / (sum(wanted) - sum(least) or 1))
+    letters = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
+    return points, [int(room * n / sum(letters)) + 2 * _PADDING_TWIPS for n in letters]

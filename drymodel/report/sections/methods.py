@@ -1,0 +1,170 @@
+"""A methods section for a paper, written from what the run did; and the data that it used."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from drymodel.data.split import SUBSETS
+from drymodel.report.outline import Block, Cell, Points, Table, count, joined, number, words
+from drymodel.report.sections.comparison import pair_test
+from drymodel.report.subject import Subject
+
+_SUBSET_WORDS = dict(zip(SUBSETS, ("training", "validation", "test", "holdout"), strict=True))
+_MOST_LEVELS = 8
+
+
+def methods(subject: Subject) -> Iterator[Block]:
+    for sentences in (_data(subject), _models(subject), _statistics(subject)):
+        yield " ".join(sentences)
+
+
+def _data(subject: Subject) -> Iterator[str]:
+    data, labels, rows = subject.data, subject.labels, subject.rows
+    kind = "simulated " * subject.run.manifest.simulated + ("readings" if data.drying else "rows")
+    groups = len(rows.groups[1])
+    source = ""
+    if data.drying:
+        source = f" from {groups:,} drying curve{'s' * (groups != 1)}"
+    elif data.group:
+        source = f" in {groups:,} groups by {labels.name(data.group)}"
+    yield f"The data were {len(rows):,} {kind}{source}."
+    if left_out := len(subject.run.table("left_out")):
+        yield f"A further {left_out:,} had been left out."
+    if (drying := data.drying) and drying.reading != "mr":
+        given = drying.equilibrium_moisture_db
+        equilibrium = f"the column {given}" if isinstance(given, str) else f"{given:g} g/g"
+        yield (
+            "The moisture ratio was MR = (M − Me) / (M0 − Me), where M is the moisture content on "
+            "a dry basis, M0 its initial value and Me its equilibrium value, "
+            f"taken as {equilibrium}."
+        )
+    if drying and "dr" in rows.frame:
+        yield "The drying rate was the fall in dry-basis moisture to the next reading, over time."
+    if data.mud:
+        yield (
+            "From the dial readings at 600 and 300 rpm, apparent viscosity was R600 / 2, plastic "
+            "viscosity R600 − R300, and yield point R300 less the plastic viscosity."
+        )
+    if not subject.best:
+        return
+    targets, inputs = (joined([*map(labels.name, names)]) for names in (data.targets, data.inputs))
+    yield f"The models predicted {targets} from {inputs}."
+    sizes = zip(_SUBSET_WORDS.values(), np.bincount(rows.subsets, minlength=4), strict=True)
+    parts = [f"{name} ({size:,})" for name, size in sizes if size]
+    split = subject.run.config.study.split
+    if len(parts) == 1:
+        yield "Every row was used for training."
+        return
+    whole = f" by whole {'curves' if drying else 'groups'}" * (split.by == "group" and groups > 0)
+    how = f"by the column {split.column}" if split.column else f"at random{whole}"
+    yield f"The rows were divided {how} into {joined(parts)} sets."
+    if rows.within(["holdout"]).any():
+        yield "The holdout took no part in fitting or choosing a model that predicts."
+
+
+def _models(subject: Subject) -> Iterator[str]:
+    run = subject.run
+    for name in run.model_names:
+        fits = [run.entry(name, target) for target in run.targets]
+        ways: dict[str, list[str]] = {}
+        for fit in fits:
+            way = str(fit.facts.get("method") or f"of the type {fit.type}")
+            ways.setdefault(way, []).append(subject.labels.name(fit.target))
+        if name not in subject.predicting:
+            yield f"The curves were described by {next(iter(ways))}."
+            continue
+        told = [way + f", for {joined(of)}" * (len(ways) > 1) for way, of in ways.items()]
+        yield f"The model {name} was {'; '.join(told)}."
+        if fits[0].fit_on != ("train",):
+            yield f"It was fitted on the {joined([_SUBSET_WORDS[s] for s in fits[0].fit_on])} rows."
+        if searched := run.config.models[name].tried:
+            tried = subject.parts("search", "model")[name,]
+            yield (
+                f"Its {joined(list(searched))} setting{'s were' if len(searched) > 1 else ' was'} "
+                f"chosen from {len(run.config.models[name].candidates)} candidates by "
+                f"{tried['judged_by'].iloc[0]}."
+            )
+        settings = run.settings(name, run.targets[0])
+        if (restarts := getattr(settings, "restarts", 1)) > 1:
+            yield f"The best of {restarts} random starts was kept."
+        if (ensemble := getattr(settings, "ensemble", 1)) > 1:
+            yield f"Its prediction is the mean of {ensemble} such fits."
+    scored = {name for target in subject.best for name in subject.rivals(target)}
+    if known := sorted(scored.difference(run.model_names)):
+        names = joined([name.capitalize() for name in known])
+        yield f"The published correlations of {names} were scored as they stand."
+
+
+def _statistics(subject: Subject) -> Iterator[str]:
+    run, labels = subject.run, subject.labels
+    if subject.best:
+        percent = (
+            "average absolute percent relative" if subject.data.mud else "mean absolute percent"
+        )
+        yield (
+            f"Models were scored by the root mean square error (RMSE), the {percent} error "
+            f"({'AAPRE' if subject.data.mud else 'MAPE'}) and R² = 1 − SSE / Σ(y − ȳ)²."
+        )
+    if len(folds := run.table("crossval")):
+        yield (
+            f"In {folds['fold'].nunique()}-fold cross-validation, each {subject.left_out_noun} was "
+            "left out with its fold and predicted by models trained again on the other folds."
+        )
+    if (compare := run.config.study.compare) and len(run.table("anova")):
+        yield (
+            f"Measured and predicted means were compared across {labels.name(compare.by)} by "
+            f"analysis of variance and {pair_test(subject)}."
+        )
+    if len(run.table("sensitivity")):
+        yield (
+            "Sensitivity to an input was the ratio W of the mean squared error of a model trained "
+            "without it to that of the model with it."
+        )
+    if (drying := subject.data.drying) and "diffusivity_m2_s" in run.table("curves"):
+        yield (
+            f"Effective diffusivity was found by fitting the series solution of Fick's second law "
+            f"for a {drying.geometry} to each curve."
+        )
+    if len(energies := run.table("activation")):
+        by = joined(list(energies["by"].unique()))
+        yield f"Activation energy came from an Arrhenius fit by {by}."
+    if len(treatments := run.table("treatments")) and treatments["f"].notna().any():
+        yield (
+            "Treatments were compared over their replicate curves by one-way analysis of variance "
+            f"and {pair_test(subject)}."
+        )
+    versions = run.manifest.versions
+    yield (
+        f"All calculations used drymodel {versions['drymodel']} (Python {versions['python']}) with "
+        f"the random seed {run.manifest.seed}."
+    )
+
+
+def the_data(subject: Subject) -> Iterator[Block]:
+    run, data = subject.run, subject.data
+    rows: list[list[Cell | str]] = []
+    levels = {described.name: described.levels for described in subject.rows.inputs}
+    notes = []
+    for name in (*data.inputs, *data.targets):
+        column = subject.rows.frame[name]
+        rows.append([subject.labels.axis(name), name, "input" if name in data.inputs else "target"])
+        if known := levels.get(name):
+            rows[-1] += [count(column.count()), *[""] * 4]
+            rest = [f"{len(known) - _MOST_LEVELS:,} more"] * (len(known) > _MOST_LEVELS)
+            notes.append(f"The levels of {name} are {joined([*known[:_MOST_LEVELS], *rest])}.")
+        else:
+            summary = (column.min(), column.mean(), column.max(), column.std())
+            rows[-1] += [count(column.count()), *map(number, summary)]
+    headers = ["Quantity", "Column", "Role", "n", "Lowest", "Mean", "Highest", "SD"]
+    yield Table("Data", "The inputs and targets", headers, rows, labels=3, note=" ".join(notes))
+    left_out = Counter(run.table("left_out").get("reason", ()))
+    remarks = [*run.manifest.notes["data"], *run.manifest.notes["crossval"]] + [
+        f"Left out, as left_out.csv lists: {total:,} ({reason.rstrip('.')})."
+        for reason, total in left_out.most_common(10)
+    ]
+    if remarks:
+        yield Points("Notes", remarks[:20])
+    if len(findings := run.table("findings")):
+        rows = [[*map(words, row)] for row in findings[["place", "message"]].to_numpy()]
+        yield Table("Findings", "Worth a second look", ["Place", "What was found"], rows, labels=2)
