@@ -46,7 +46,7 @@ class Subject:
 
     def examples(self, count: int) -> Array:
         rows = self.about.rows
-        return rows[np.linspace(0, len(rows) - 1, min(count, len(rows))).astype(int)]
+        return rows.take(np.linspace(0, len(rows) - 1, min(count, len(rows)), dtype=int), axis=0)
 
     def description(self, arguments: list[str] | None = None) -> list[str]:
         """Lines of plain text. `arguments` are the inputs' names in the file, if it has its own."""

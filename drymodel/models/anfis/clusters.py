@@ -2,17 +2,34 @@
 
 import numpy as np
 
+from drymodel import limits
 from drymodel.arrays import Array
 
 # Chiu's values, which are also MATLAB's.
 SQUASH = 1.25
 ACCEPT = 0.5
 REJECT = 0.15
+USUAL_RADIUS = 0.5
+# With many inputs every row is far from every other, and the usual radius gives each a rule.
+MOST_USUAL_RULES = 30
 
 
-def subtractive(points: Array, radius: float, most: int) -> Array:
-    """Chiu's (1994) centres; the radius is a share of each range. Gives up after `most`."""
-    distances = _squared_distances(points, points) / (2 * radius) ** 2
+def subtractive(points: Array, radius: float | None) -> tuple[Array, Array]:
+    """Chiu's (1994) centres and their Gaussian widths. The radius is a share of each range.
+
+    Without one, it grows from the usual until each coefficient of the rules has two rows.
+    """
+    distances = _squared_distances(points, points)
+    supported = min(max(len(points) // (2 * points.shape[1]), 2), MOST_USUAL_RULES)
+    most = limits.RULES.most if radius else supported
+    reach = 2 * (radius or USUAL_RADIUS)
+    while len(chosen := _peaks(distances / reach**2, most + 1)) > most and not radius:
+        reach *= 1.15
+    return points[chosen], np.full((len(chosen), points.shape[1]), reach / np.sqrt(8))
+
+
+def _peaks(distances: Array, most: int) -> list[int]:
+    """From squared distances in radii."""
     potential = np.exp(-4 * distances).sum(axis=1)
     first = potential.max()
     chosen: list[int] = []
@@ -25,11 +42,11 @@ def subtractive(points: Array, radius: float, most: int) -> Array:
             chosen.append(best)
             potential -= potential[best] * np.exp(-4 / SQUASH**2 * distances[best])
         potential[best] = 0.0
-    return points[chosen]
+    return chosen
 
 
 def fuzzy_c_means(points: Array, count: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Bezdek's centres with exponent 2, and each cluster's standard deviation in each column."""
+    """Bezdek's centres with exponent 2, and their Gaussian widths in each column."""
     distinct = np.unique(points, axis=0)
     centres = rng.choice(distinct, min(count, len(distinct)), replace=False)
     for _ in range(100):
@@ -39,9 +56,10 @@ def fuzzy_c_means(points: Array, count: int, rng: np.random.Generator) -> tuple[
         previous, centres = centres, pull @ points
         if np.abs(centres - previous).max() < 1e-5:
             break
-    return centres, np.sqrt(np.maximum(pull @ points**2 - centres**2, 0.0))
+    # Twice the cluster's own spread, which would leave neighbours almost no overlap to blend in.
+    return centres, 2 * np.sqrt(np.maximum(pull @ points**2 - centres**2, 0.05**2))
 
 
 def _squared_distances(these: Array, those: Array) -> Array:
-    squares = (these**2).sum(axis=1)[:, None] + (those**2).sum(axis=1) - 2 * these @ those.T
+    squares: Array = (these**2).sum(axis=1)[:, None] + (those**2).sum(axis=1) - 2 * these @ those.T
     return np.maximum(squares, 0.0)

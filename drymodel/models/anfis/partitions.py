@@ -7,7 +7,7 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.models.anfis.premises import ANY, Layout, Membership
-from drymodel.models.anfis.shapes import SHAPES, ShapeName
+from drymodel.models.anfis.shapes import HALF_WIDTH_PER_SIGMA, SHAPES, ShapeName
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling
 
@@ -59,9 +59,11 @@ def grid(train: Samples, scaling: InputScaling, counts: Sequence[int], shape: Sh
 
 
 def around_clusters(
-    centres: Array, half_widths: Array, scaling: InputScaling, shape: ShapeName
+    centres: Array, sigmas: Array, scaling: InputScaling, shape: ShapeName
 ) -> Layout:
     """One rule per cluster, with a membership of its own on every column that varies."""
+    # Straight sides end, so they start twice as wide if every row is to fire some rules.
+    half_widths = sigmas * HALF_WIDTH_PER_SIGMA * (2 if shape in ("triangle", "trapezoid") else 1)
     memberships: list[Membership] = []
     rules = []
     for number, (centre, half_width) in enumerate(zip(centres, half_widths, strict=True)):

@@ -22,7 +22,7 @@ class Membership(Record):
 
     def degree(self, scaled: Array) -> Array:
         remoteness = SHAPES[self.shape].remoteness(scaled[None], self.parameters[:, None, None])[0]
-        return np.exp(-remoteness[0])
+        return np.exp(-remoteness.ravel())
 
 
 @dataclass(frozen=True)

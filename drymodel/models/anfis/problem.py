@@ -125,7 +125,7 @@ class RuleProblem:
         if self._term_products is not None:
             rows, shares, _ = self._kept[0]
             solution = (shares * solution).dot(rows.terms.T).ravel()
-        self._departures = solution.reshape(self._shape)
+        self._departures: Array = solution.reshape(self._shape)
         self.sse, half_gradient = 0.0, None
         for fired in self._fired():
             errors, jacobian = self._errors(fired)
@@ -155,14 +155,18 @@ class RuleProblem:
         """J'J, less the part that refitted coefficients would absorb (Kaufman 1975)."""
         if self._term_products is not None:
             jacobian = self._errors(self._kept[0])[1]
-            return self.ridge * jacobian @ dpotrs(self._factor, jacobian.T, lower=True)[0]
+            return self.ridge * jacobian @ self._solve(jacobian.T)
         own = np.zeros((len(self.parameters),) * 2)
         shared = np.zeros((len(self._factor), len(own)))
         for fired in self._fired():
             jacobian = self._errors(fired)[1]
             own += jacobian @ jacobian.T
             shared += _design(fired.shares, fired.rows.terms) @ jacobian.T
-        return own - shared.T @ dpotrs(self._factor, shared, lower=True)[0]
+        return own - shared.T @ self._solve(shared)
+
+    def _solve(self, right: Array) -> Array:
+        solution: Array = dpotrs(self._factor, right, lower=True)[0]
+        return solution
 
 
 def _design(shares: Array, terms: Array) -> Array:

@@ -26,6 +26,7 @@ OUTSIDE = 60.0
 TAIL = 8.0
 # Training keeps widths above this, on inputs that span -1 to 1.
 NARROWEST = 1e-3
+HALF_WIDTH_PER_SIGMA = float(np.sqrt(2 * np.log(2)))
 
 
 class Shape(ABC):
@@ -43,9 +44,6 @@ class Shape(ABC):
     @abstractmethod
     def mend(self, parameters: Array) -> None:
         """Bring parameters back, in place, to ones that describe this shape."""
-
-    def centre(self, parameters: Array) -> float:
-        return float(np.mean(parameters[np.array(self.roles) == "place"]))
 
     def moved(self, parameters: Array, origin: float, gain: float) -> Array:
         """The same membership on the axis (x - origin) * gain."""
@@ -90,7 +88,7 @@ class Gauss(Shape):
     roles = ("length", "place")
 
     def start(self, centre: float, half_width: float) -> tuple[float, ...]:
-        return half_width / float(np.sqrt(2 * np.log(2))), centre
+        return half_width / HALF_WIDTH_PER_SIGMA, centre
 
     def remoteness(self, x: Array, parameters: Array) -> tuple[Array, Slopes]:
         sigma = parameters[0]

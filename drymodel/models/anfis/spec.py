@@ -13,7 +13,7 @@ from drymodel.models.anfis import clusters, partitions
 from drymodel.models.anfis.describe import rules_in_words
 from drymodel.models.anfis.loading import load_start
 from drymodel.models.anfis.premises import Layout
-from drymodel.models.anfis.shapes import SHAPE_BY_MATLAB_NAME, ShapeName
+from drymodel.models.anfis.shapes import SHAPE_BY_MATLAB_NAME, SHAPES, ShapeName
 from drymodel.models.anfis.trainers import by_levenberg_marquardt, hybrid
 from drymodel.models.anfis.training import Start, train_system
 from drymodel.models.base import Context, Fit, Spec
@@ -24,7 +24,6 @@ Count = Annotated[int, Field(ge=1, le=limits.RULES.most)]
 
 # Clustering compares every pair of rows, and this many show where the clusters are.
 CLUSTERED_ROWS = 2000
-_HALF_WIDTH_PER_SIGMA = math.sqrt(2 * math.log(2))
 _SHAPE_WORDS = {
     "gbell": "generalised bell",
     "gauss": "Gaussian",
@@ -53,8 +52,12 @@ class AnfisSpec(Spec):
     partition: Literal["grid", "subtractive", "fcm"] = Field(
         "grid", description="A rule for each combination of memberships, or for each cluster."
     )
-    radius: float = Field(
-        0.5, ge=0.01, le=5, description="A subtractive cluster's reach, as a share of each range."
+    radius: float | None = Field(
+        None,
+        ge=0.01,
+        le=10,
+        description="A subtractive cluster's reach, as a share of each range (default: 0.5, "
+        "widened if that gives more rules than the rows can support).",
     )
     trainer: Literal["hybrid", "lm"] = Field(
         "hybrid", description="Jang's hybrid learning, or Levenberg-Marquardt."
@@ -79,11 +82,20 @@ class AnfisSpec(Spec):
     def check(self, train: Samples) -> None:
         width = InputScaling.of(train).width
         if self.fis:
-            _check_size(*load_start(Path(self.fis), train)[0].layout.rules.shape)
+            self._check_size(*load_start(Path(self.fis), train)[0].layout.rules.shape)
         elif self.partition == "grid":
-            _check_size(math.prod(self._grid_counts(train)), width)
+            self._check_size(math.prod(self._grid_counts(train)), width)
         elif self.partition == "fcm" and isinstance(self.memberships, int):
-            _check_size(self.memberships, width)
+            self._check_size(self.memberships, width)
+
+    def _check_size(self, rules: int, width: int) -> None:
+        place = "the ANFIS would have"
+        if self.partition == "subtractive" and self.radius:
+            place = f"with a radius as small as {self.radius:g}, {place} at least"
+        limits.RULES.check(rules, place)
+        # Each cluster has memberships of its own, where a grid shares a few.
+        own = 0 if self.partition == "grid" else len(SHAPES[self.shape].roles) * width
+        limits.WEIGHTS.check(rules * (width + 1 + own), place)
 
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
         if self.fis:
@@ -127,20 +139,14 @@ class AnfisSpec(Spec):
         if len(train) > CLUSTERED_ROWS:
             train = train.take(rng.choice(len(train), CLUSTERED_ROWS, replace=False))
         points = np.column_stack([inputs.apply(train.x), target.apply(train.y)])
-        count = self.memberships if self.partition == "fcm" else None
-        if not isinstance(count, int):
-            centres = clusters.subtractive(points, self.radius, limits.RULES.most + 1)
-            count = len(centres)
-            _check_size(count, inputs.width)
-            sigmas = np.full(centres.shape, 2 * self.radius / math.sqrt(8))
-        if self.partition == "fcm":
-            centres, deviations = clusters.fuzzy_c_means(points, count, rng)
-            # A cluster's own spread would leave its neighbours almost no overlap to blend in.
-            sigmas = np.maximum(2 * deviations, 0.1)
-        # Straight sides end, so they start twice as wide if every row is to fire some rules.
-        reach = 2 if self.shape in ("triangle", "trapezoid") else 1
-        half_widths = reach * _HALF_WIDTH_PER_SIGMA * sigmas[:, :-1]
-        return partitions.around_clusters(centres[:, :-1], half_widths, inputs, self.shape)
+        if self.partition == "fcm" and isinstance(self.memberships, int):
+            centres, sigmas = clusters.fuzzy_c_means(points, self.memberships, rng)
+        else:
+            centres, sigmas = clusters.subtractive(points, self.radius)
+            self._check_size(len(centres), inputs.width)
+            if self.partition == "fcm":
+                centres, sigmas = clusters.fuzzy_c_means(points, len(centres), rng)
+        return partitions.around_clusters(centres[:, :-1], sigmas[:, :-1], inputs, self.shape)
 
     def _method(self, rules: int) -> str:
         if self.fis:
@@ -150,8 +156,3 @@ class AnfisSpec(Spec):
             f"a first-order Sugeno ANFIS with {rules} rules {_PARTITION_WORDS[self.partition]} and "
             f"{_SHAPE_WORDS[self.shape]} memberships, trained by {_TRAINER_WORDS[self.trainer]}"
         )
-
-
-def _check_size(rules: int, width: int) -> None:
-    limits.RULES.check(rules, "the ANFIS would have")
-    limits.WEIGHTS.check(rules * (width + 1), "the ANFIS would have")
