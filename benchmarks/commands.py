@@ -1,5 +1,6 @@
 """Wall time of every command, through the command line and Python, on simulated data."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
-from drymodel.workflows.export import export
 
 import drymodel
 from benchmarks.harness import show
@@ -19,6 +19,7 @@ from drymodel.workflows.anova import anova
 from drymodel.workflows.draft import draft_config
 from drymodel.workflows.evaluate import evaluate
 from drymodel.workflows.examples import example_config
+from drymodel.workflows.export import export
 from drymodel.workflows.optimize import optimize
 from drymodel.workflows.predict import predict
 from drymodel.workflows.prepare import prepare
@@ -49,6 +50,8 @@ def command(folder: Path, *arguments: object) -> Callable[[], object]:
 
 
 def start_up(folder: Path) -> Iterator[dict[str, object]]:
+    # As pip does on installing; a checkout would otherwise be compiled anew where caching is off.
+    compileall.compile_dir(Path(drymodel.__file__).parent, quiet=1)
     paper = ("train", example_config("sludge"))
     work = {
         LIBRARIES: python(folder, "-c", LIBRARIES),

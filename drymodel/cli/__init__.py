@@ -1,5 +1,7 @@
 """The command line: parse the call, run one workflow, print its result."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -31,6 +33,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
 def _own_the_process() -> None:
     # Fits use one BLAS thread, so starting more when numpy loads would be time lost.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    # Looking for cycles among freshly imported modules, and again on leaving, is a fifth of a short
+    # command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Leave as after Ctrl-C, with the half-written folder removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

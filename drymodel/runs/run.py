@@ -28,13 +28,15 @@ _UNREADABLE = (OSError, ValueError, KeyError, TypeError, IndexError)
 
 
 class Run:
-    """Files are read when first asked for. `known` gives tables that are already in memory."""
+    """Files are read when first asked for. Their writer can hand over the two slowest to read."""
 
-    def __init__(self, path: Path, known: dict[str, pd.DataFrame] | None = None) -> None:
+    def __init__(self, path: Path, written: tuple[Config, pd.DataFrame] | None = None) -> None:
         self.path = path.absolute()
         self.manifest = read_manifest(path)
-        self._tables = dict(known or {})
+        self._tables: dict[str, pd.DataFrame] = {}
         self._models: dict[str, Fitted] = {}
+        if written:
+            self.config, self._tables["data"] = written
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r})"

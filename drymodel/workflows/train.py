@@ -46,12 +46,13 @@ def train(
     check_writable(runs)
     with workers(jobs, scheduler):
         contents = _fit_and_score(prepared, progress)
+        written = contents.config, contents.tables["data"]
         created = datetime.now().astimezone()
         with new_run_folder(runs, prepared.config.study.name, created) as (run_id, draft):
             write_run(draft, run_id, created, contents)
             if report:
-                _add_report(Run(draft, {"data": contents.tables["data"]}))
-    return Run(runs / run_id)
+                _add_report(Run(draft, written))
+    return Run(runs / run_id, written)
 
 
 def _fit_and_score(prepared: Prepared, progress: Progress | None) -> Contents:
