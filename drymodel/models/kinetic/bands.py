@@ -45,7 +45,7 @@ class Doubt(Record):
         ahead = spline.value(knots, lost, every, sites * np.exp(shift)) - middle
         least = np.maximum(lost - np.hypot(behind, upright), 0.0)
         least = np.minimum.accumulate(least[:, ::-1], axis=1)[:, ::-1]
-        most = spline.rising(lost + np.hypot(ahead, upright))
+        most = np.maximum.accumulate(np.minimum(lost + np.hypot(ahead, upright), 1.0), axis=1)
         return spline.value(knots, least, curve, time), spline.value(knots, most, curve, time)
 
     def slopes(

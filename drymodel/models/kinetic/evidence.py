@@ -5,12 +5,14 @@ guesses is drawn from the prior and moved to the posterior by sequential Monte C
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from drymodel.arrays import Array, Indices
 from drymodel.models.base import Context
-from drymodel.models.kinetic.structures import Kind, Term
+from drymodel.models.kinetic.prior import SCATTER_SIZE, Guesses, Prior
+from drymodel.models.kinetic.structures import Term
 
 GUESSES = 192
 STAGES = 14
@@ -18,22 +20,6 @@ STAGES = 14
 MOST_WEIGHED = 48
 # The constant is all but free.
 LEVEL_VARIANCE = 100.0
-
-# A structure's typical size beside that of its inputs' trends, and the spread of its logarithm.
-RELATIVE_SIZE: dict[Kind, tuple[float, float]] = {
-    "trend": (1.0, 0.0),
-    "skew": (0.6, 0.3),
-    "bend": (0.3, 1.0),
-    "pair": (0.15, 1.0),
-    "joint": (0.15, 1.2),
-    "speed": (1.5, 1.0),
-}
-STUDY_SPREAD = 0.6
-INPUT_SPREAD = 0.9
-# The scatter between runs, likewise. Some conditions scatter much more than others.
-SCATTER_SIZE = 0.12
-SCATTER_SPREAD = 0.9
-OUTLIER_SPREAD = 0.5
 
 
 @dataclass(frozen=True)
@@ -54,39 +40,60 @@ class Regression:
     noise: Array  # The variance of each condition's mean about the structures.
 
 
-def regress(table: Array, terms: tuple[Term, ...], observed: Observed, size: float) -> Regression:
-    """`size` is the change expected from the middle of an input's range to its end."""
-    means = _Means.of(observed, size)
-    grams = np.array([table[:, term.places] @ term.loading for term in terms])
-    grams = grams.reshape(len(terms), len(table), len(table))
+def regress(
+    table: Array,
+    terms: tuple[Term, ...],
+    observed: Observed,
+    size: float,
+    expected: dict[int, Array] | None = None,
+) -> Regression:
+    """`size` is the change typical from the middle of an input's range to its end.
+
+    `expected` gives, by input, the weights of a trend that physics expects.
+    """
+    expected = expected or {}
+    trends = np.reshape(list(expected.values()), (len(expected), table.shape[1])) / size
+    means, offsets = _Means.of(observed, size), trends @ table.T
     # The draws are a rule of integration, not chance: every target must get the same curves.
     rng = Context().rng()
     weighed = np.sort(rng.permutation(len(table))[:MOST_WEIGHED])
-    prior = _Prior.of(terms, len(weighed))
-    sample = _Evidence(grams[:, weighed][:, :, weighed], means, weighed)
-    strengths, unexplained, replicate, outlier = prior.variances(_posterior(prior, sample, rng))
+    prior = Prior.of(terms, len(weighed), dict(zip(expected, np.abs(offsets).max(1), strict=True)))
+    grams = np.array([term.gram(table, weighed) for term in terms])
+    evidence = _Evidence(grams.reshape(-1, len(weighed), len(weighed)), offsets, means, weighed)
+    guesses = _posterior(prior, evidence, rng)
 
-    typical = np.median(unexplained), np.median(replicate)
     if len(table) > MOST_WEIGHED:
-        strengths, outlier = np.median(strengths, axis=0, keepdims=True), np.ones((1, 1))
-        unexplained, replicate = np.reshape(typical, (2, 1, 1))
-    noise = means.noise(unexplained * outlier, replicate)
-    covariance = _covariance(grams, strengths, noise)
-    solved = np.linalg.solve(covariance, means.values[None, :, None])[..., 0]
+        guesses = _typical(guesses)
+        covariance = np.full((1, len(table), len(table)), LEVEL_VARIANCE)
+        for term, strength in zip(terms, guesses.strengths[0], strict=True):
+            covariance += strength * term.gram(table, np.arange(len(table)))
+        noise = means.noise(guesses)
+        covariance += np.diag(noise[0])
+    else:
+        noise = means.noise(guesses)
+        covariance = evidence.covariance(guesses.strengths, noise)
+    left = means.values - guesses.borne_out @ offsets
+    solved = np.linalg.solve(covariance, left[..., None])[..., 0]
 
-    weights = np.zeros(table.shape[1])
-    weights[0] = LEVEL_VARIANCE * solved.sum(axis=1).mean()
-    for term, pull in zip(terms, strengths.T @ solved / len(solved), strict=True):
+    weights = guesses.borne_out.mean(axis=0) @ trends
+    weights[0] += LEVEL_VARIANCE * solved.sum(axis=1).mean() + means.centre / size
+    for term, pull in zip(terms, guesses.strengths.T @ solved / len(solved), strict=True):
         weights[term.places] += term.loading @ pull
-    weights *= size
-    weights[0] += means.centre
     return Regression(
-        weights,
-        size**2 * _broad_mean(strengths),
-        size**2 * float(_broad_mean(unexplained)[0]),
-        size**2 * float(_broad_mean(replicate)[0]),
+        size * weights,
+        size**2 * _broad_mean(guesses.strengths),
+        size**2 * float(_broad_mean(guesses.unexplained)[0]),
+        size**2 * float(_broad_mean(guesses.replicate)[0]),
         size**2 * _broad_mean(noise),
     )
+
+
+def _typical(guesses: Guesses) -> Guesses:
+    """One guess that stands for them all."""
+    variances = guesses.strengths, guesses.unexplained, guesses.replicate
+    strengths, unexplained, replicate = (_broad_mean(values)[None] for values in variances)
+    borne_out = guesses.borne_out.mean(axis=0, keepdims=True)
+    return Guesses(strengths, unexplained, replicate, np.ones((1, 1)), borne_out)
 
 
 def _broad_mean(variances: Array) -> Array:
@@ -108,9 +115,9 @@ class _Means:
     within_share: Array  # Of a degree of freedom.
 
     @classmethod
-    def of(cls, observed: Observed, size: float) -> "_Means":
+    def of(cls, observed: Observed, size: float) -> Self:
         condition, variance = observed.condition, observed.variance / size**2
-        trust = 1 / (variance + SCATTER_SIZE**2)
+        trust = 1 / (variance + SCATTER_SIZE[0] ** 2)
         share = trust / np.bincount(condition, trust)[condition]
         means = np.bincount(condition, share * observed.values)
         others = 1 - 1 / np.bincount(condition)[condition]
@@ -120,90 +127,63 @@ class _Means:
         return cls(
             centre,
             (means - centre) / size,
-            np.bincount(condition, share**2 * variance),
+            np.bincount(condition, share**2 * variance).astype(np.float64),
             1 / np.bincount(condition, share**2),
             within,
             variance[twin],
             others[twin],
         )
 
-    def noise(self, unexplained: Array, replicate: Array, rows: Indices | None = None) -> Array:
-        at = slice(None) if rows is None else rows
-        return unexplained + replicate / self.count[at] + self.variance[at] + 1e-6
-
-
-@dataclass(frozen=True)
-class _Prior:
-    """Log standard deviations are centre + (independent standard normals) @ mixing."""
-
-    centre: Array
-    mixing: Array
-    terms: int
-
-    @classmethod
-    def of(cls, terms: tuple[Term, ...], conditions: int) -> "_Prior":
-        sizes = [RELATIVE_SIZE[term.kind] for term in terms]
-        sizes += [(SCATTER_SIZE, SCATTER_SPREAD)] * 2 + [(1.0, OUTLIER_SPREAD)] * conditions
-        size, spread = np.array(sizes).T
-        inputs = sorted({source for term in terms for source in term.inputs})
-        shared = np.zeros((1 + len(inputs), len(size)))
-        shared[0, : len(terms) + 2] = STUDY_SPREAD
-        for place, term in enumerate(terms):
-            for source in term.inputs:
-                shared[1 + inputs.index(source), place] = INPUT_SPREAD / len(term.inputs)
-        return cls(np.log(size), np.vstack([shared, np.diag(spread)[spread > 0]]), len(terms))
-
-    def variances(self, normals: Array) -> list[Array]:
-        """Of the terms, the conditions and the replicates, and each condition's multiplier."""
-        variances = np.exp(2 * np.minimum(self.centre + normals @ self.mixing, 6.0))
-        edges = [0, self.terms, self.terms + 1, self.terms + 2, None]
-        return [variances[:, edges[part] : edges[part + 1]] for part in range(4)]
+    def noise(self, guesses: Guesses, rows: Indices | slice = slice(None)) -> Array:
+        scatter = guesses.unexplained * guesses.outlier + guesses.replicate / self.count[rows]
+        return scatter + self.variance[rows] + 1e-6
 
 
 @dataclass(frozen=True)
 class _Evidence:
     grams: Array
+    offsets: Array
     means: _Means
     rows: Indices
 
-    def log(self, strengths: Array, unexplained: Array, replicate: Array, outlier: Array) -> Array:
+    def covariance(self, strengths: Array, noise: Array) -> Array:
+        count = len(self.rows)
+        flat = strengths @ self.grams.reshape(-1, count * count) + LEVEL_VARIANCE
+        flat[:, :: count + 1] += noise
+        return flat.reshape(-1, count, count)
+
+    def log(self, guesses: Guesses) -> Array:
         count, means = len(self.rows), self.means
-        noise = means.noise(unexplained * outlier, replicate, self.rows)
+        noise = means.noise(guesses, self.rows)
+        left = means.values[self.rows] - guesses.borne_out @ self.offsets[:, self.rows]
         # With the values as a border, the last row of the Cholesky factor is the whitened values.
         bordered = np.empty((len(noise), count + 1, count + 1))
-        bordered[:, :count, :count] = _covariance(self.grams, strengths, noise)
-        bordered[:, count, :count] = bordered[:, :count, count] = means.values[self.rows]
+        bordered[:, :count, :count] = self.covariance(guesses.strengths, noise)
+        bordered[:, count, :count] = bordered[:, :count, count] = left
         bordered[:, count, count] = 1e30
         factor = np.linalg.cholesky(bordered)
         misfit = (factor[:, count, :count] ** 2).sum(axis=1)
         volume = np.log(np.einsum("gii->gi", factor)[:, :count]).sum(axis=1)
-        scatter = replicate + means.within_variance
+        scatter = guesses.replicate + means.within_variance
         misfit += (means.within / scatter + np.log(scatter)) @ means.within_share
         log_evidence: Array = -misfit / 2 - volume
         return log_evidence
 
 
-def _covariance(grams: Array, strengths: Array, noise: Array) -> Array:
-    count = noise.shape[1]
-    flat = strengths @ grams.reshape(len(grams), count * count) + LEVEL_VARIANCE
-    flat[:, :: count + 1] += noise
-    return flat.reshape(-1, count, count)
-
-
-def _posterior(prior: _Prior, evidence: _Evidence, rng: np.random.Generator) -> Array:
+def _posterior(prior: Prior, evidence: _Evidence, rng: np.random.Generator) -> Guesses:
     """Guesses spread as the posterior, reached by letting the evidence in a little at a time."""
-    guesses = rng.standard_normal((GUESSES, len(prior.mixing)))
-    fit = evidence.log(*prior.variances(guesses))
+    scores = rng.standard_normal((GUESSES, len(prior.mixing)))
+    fit = evidence.log(prior.guesses(scores))
     heat, stride = 0.0, 0.6
     for stage in range(1, STAGES + 1):
         before, heat = heat, min(1.0, (stage / (STAGES - 3)) ** 2)
         ladder = np.cumsum(np.exp((heat - before) * (fit - fit.max())))
         kept = np.searchsorted(ladder, (np.arange(GUESSES) + 0.5) / GUESSES * ladder[-1])
-        guesses, fit = guesses[kept], fit[kept]
+        scores, fit = scores[kept], fit[kept]
         # This step leaves the prior as it is, so the evidence alone decides on it.
-        moved = np.sqrt(1 - stride**2) * guesses + stride * rng.standard_normal(guesses.shape)
-        moved_fit = evidence.log(*prior.variances(moved))
+        moved = np.sqrt(1 - stride**2) * scores + stride * rng.standard_normal(scores.shape)
+        moved_fit = evidence.log(prior.guesses(moved))
         taken = heat * (moved_fit - fit) > -rng.standard_exponential(GUESSES)
-        guesses[taken], fit[taken] = moved[taken], moved_fit[taken]
+        scores[taken], fit[taken] = moved[taken], moved_fit[taken]
         stride = min(0.95, stride * float(np.exp(taken.mean() - 0.4)))
-    return guesses
+    return prior.guesses(scores)

@@ -1,6 +1,6 @@
 """The fitted kinetic model."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from drymodel.models.samples import distinct_rows
 Target = Literal["mr", "dr", "moisture_db", "moisture_wb"]
 
 # The columns of Kinetic.weights.
-LOG_SCALE, REMOVABLE, EQUILIBRIUM, LOST = 0, 1, 2, slice(3, None)
+LOG_SCALE, REMOVABLE, EQUILIBRIUM, EXPOSURE = 0, 1, 2, slice(3, None)
 
 
 class Kinetic(Fitted):
@@ -25,7 +25,7 @@ class Kinetic(Fitted):
 
     With T = knots (K + 1 of them, T[0] = 0) and k = 0 ... K - 1:
 
-    lost[k] = max(out[3], ..., out[3 + k])
+    lost[k] = 1 - exp(-exp(max(out[3], ..., out[3 + k])))
     r[k] = 2 * (lost[k] - lost[k - 1]) / (T[k + 1] - T[k - 1]); lost[-1] = T[-1] = r[K] = 0
     a[k] = clip((x[time_input] / scale - T[k]) / (T[k + 1] - T[k]), 0, 1)
 
@@ -49,7 +49,7 @@ class Kinetic(Fitted):
 
     def predict_block(self, x: Array) -> Array:
         _, out, curve, time = self._curves(x)
-        lost = spline.rising(out[:, LOST])
+        lost = spline.from_exposure(out[:, EXPOSURE])
         if self.target == "dr":
             return _rate_unit(out)[curve] * spline.slope(self.knots, lost, curve, time)
         return self._moisture(out, curve, spline.value(self.knots, lost, curve, time))
@@ -62,9 +62,16 @@ class Kinetic(Fitted):
                 edges[:, rows] = self._band_block(x[rows])
         return edges[0], edges[1]
 
+    def with_rate_noise(self, x: Array, measured: Array) -> Self:
+        """Measured rates are differences of readings, so only they can show how noisy they are."""
+        _, out, curve, _ = self._curves(x)
+        missed = np.abs(measured - self.predict(x)) / np.maximum(_rate_unit(out)[curve], 1e-300)
+        doubt = self.doubt.model_copy(update={"slope": float(np.quantile(missed, 0.9))})
+        return self.model_copy(update={"doubt": doubt})
+
     def _band_block(self, x: Array) -> tuple[Array, Array]:
         table, out, curve, time = self._curves(x)
-        lost = spline.rising(out[:, LOST])
+        lost = spline.from_exposure(out[:, EXPOSURE])
         if self.target == "dr":
             slowest, fastest = self.doubt.slopes(table, self.knots, lost, curve, time)
             return _rate_unit(out)[curve] * slowest, _rate_unit(out)[curve] * fastest

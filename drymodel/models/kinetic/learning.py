@@ -1,13 +1,14 @@
 """From the measured curves to a model across conditions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from drymodel.arrays import Array
+from drymodel.models.kinetic import spline
 from drymodel.models.kinetic.bands import NORMAL_90, Doubt
 from drymodel.models.kinetic.evidence import LEVEL_VARIANCE, Observed, Regression, regress
-from drymodel.models.kinetic.fitted import Kinetic, Target
+from drymodel.models.kinetic.fitted import EXPOSURE, REMOVABLE, Kinetic, Target
 from drymodel.models.kinetic.readings import Readings
 from drymodel.models.kinetic.shapes import KNOTS, Shapes, shapes_of
 from drymodel.models.kinetic.structures import Structures, Term, structures_of
@@ -20,6 +21,7 @@ SHAPE_EFFECT = 0.008
 SHAPE_MODES = 2
 # The time scale stays within this many factors of e of those measured.
 SCALE_REACH = 7.0
+SHAPE_REACH = 0.15
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,7 @@ class Learnt:
 def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target: Target) -> Learnt:
     shapes = shapes_of(readings)
     structures = structures_of(readings.conditions, inputs, time_input)
-    observed = Observed(shapes.log_scale, shapes.log_scale_variance, readings.condition)
-    scale = regress(structures.table, structures.terms, observed, SCALE_EFFECT)
+    scale = _scale(structures, readings, shapes)
 
     moisture = np.column_stack([readings.removable_db, readings.equilibrium_db])
     if target == "mr":
@@ -46,24 +47,37 @@ def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target
         ]
     )
     measured = readings.by_condition(np.column_stack([shapes.log_scale, moisture, shapes.lost]))
-    missed = measured - structures.table @ smooth
-    controls = shapes.lost.shape[1]
+    measured[:, EXPOSURE] = spline.to_exposure(measured[:, EXPOSURE])
+    fitted = structures.table @ smooth
+    # Far from the runs a trend in shape would end in curves that no material follows.
+    margin = SHAPE_REACH * np.ptp(measured, axis=0)
+    lowest, highest = measured.min(axis=0) - margin, measured.max(axis=0) + margin
+    lowest[:3] = shapes.log_scale.min() - SCALE_REACH, *moisture.min(axis=0)
+    highest[:3] = shapes.log_scale.max() + SCALE_REACH, *moisture.max(axis=0)
     model = Kinetic(
         target=target,
         time_input=time_input,
         features=structures.features,
-        weights=smooth + _local_weights(structures, missed),
-        lowest=np.r_[shapes.log_scale.min() - SCALE_REACH, moisture.min(0), np.zeros(controls)],
-        highest=np.r_[shapes.log_scale.max() + SCALE_REACH, moisture.max(0), np.ones(controls)],
+        weights=smooth + _local_weights(structures, measured - fitted),
+        lowest=lowest,
+        highest=highest,
         knots=KNOTS,
-        doubt=_doubt(structures, readings, shapes, scale, missed[:, 3:]),
+        doubt=_doubt(structures, readings, shapes, scale, fitted),
     )
     return Learnt(model, structures, scale)
 
 
+def _scale(structures: Structures, readings: Readings, shapes: Shapes) -> Regression:
+    observed = Observed(shapes.log_scale, shapes.log_scale_variance, readings.condition)
+    tested = dict(structures.expected)
+    untested = sum(tested.pop(source, 0.0) for source in structures.unvaried)
+    scale = regress(structures.table, structures.terms, observed, SCALE_EFFECT, tested)
+    return replace(scale, weights=scale.weights + untested)
+
+
 def _moisture_weights(structures: Structures, readings: Readings, values: Array) -> Array:
     if np.ptp(values) == 0:
-        return values[0] * np.eye(1, structures.table.shape[1])[0]
+        return np.pad(values[:1], (0, structures.table.shape[1] - 1))
     observed = Observed(values, np.zeros(len(values)), readings.condition)
     return regress(structures.table, structures.terms, observed, float(values.std()) / 2).weights
 
@@ -73,7 +87,8 @@ def _shape_weights(
 ) -> Array:
     """The mean shape, plus the main ways in which shapes differ, each with its own regression."""
     table = structures.table
-    mean = readings.by_condition(shapes.lost).mean(axis=0)
+    exposure = spline.to_exposure(shapes.lost)
+    mean = readings.by_condition(exposure).mean(axis=0)
     weights = np.zeros((table.shape[1], len(mean)))
     weights[0] = mean
     if len(table) == 1:
@@ -87,12 +102,14 @@ def _shape_weights(
         Term.linear("speed", (), np.arange(len(speed)), speed[:, None], table),
     )
 
-    departures, root = shapes.lost - mean, np.sqrt(shapes.coverage)
-    modes = np.linalg.svd(readings.by_condition(departures) * root, full_matrices=False)[2]
+    # Modes are ranked by what they do to mr, where there are readings.
+    root, to_lost = np.sqrt(shapes.coverage), np.exp(mean - np.exp(mean))
+    departures = readings.by_condition(exposure - mean)
+    modes = np.linalg.svd(departures * to_lost * root, full_matrices=False)[2]
     for mode in modes[: min(SHAPE_MODES, len(table) - 1)] * root:
-        scores = departures @ mode
+        scores = (exposure - mean) @ (mode * to_lost)
         pooled = readings.by_condition(scores)
-        pattern = pooled @ readings.by_condition(departures) / (pooled @ pooled + 1e-12)
+        pattern = pooled @ departures / (pooled @ pooled + 1e-8)
         observed = Observed(scores, shapes.covariance @ mode @ mode, readings.condition)
         weights += np.outer(regress(table, terms, observed, SHAPE_EFFECT).weights, pattern)
     return weights
@@ -110,7 +127,7 @@ def _local_weights(structures: Structures, missed: Array) -> Array:
 
 
 def _doubt(
-    structures: Structures, readings: Readings, shapes: Shapes, scale: Regression, missed: Array
+    structures: Structures, readings: Readings, shapes: Shapes, scale: Regression, fitted: Array
 ) -> Doubt:
     table = structures.table
     loading = np.zeros(table.T.shape)
@@ -123,11 +140,14 @@ def _doubt(
         else:
             prior.append(np.zeros((len(loading), term.directions.shape[1])))
             prior[-1][term.places] = np.sqrt(strength) * term.directions
+    for places in structures.unvaried.values():
+        prior.append(SCALE_EFFECT * np.eye(len(loading))[:, places])
     whiten = np.linalg.inv(np.linalg.cholesky(table @ loading + np.diag(scale.noise)))
 
     count, curves = len(table), len(shapes.lost)
     mean = shapes.lost.mean(axis=0)
     typical = (0.015**2) * np.minimum(1.0, 4 * mean)
+    missed = readings.by_condition(shapes.lost) - spline.from_exposure(fitted[:, EXPOSURE])
     within = shapes.lost - readings.by_condition(shapes.lost)[readings.condition]
     open_ = np.einsum("ckk->k", shapes.covariance) / curves
     return Doubt(
@@ -141,5 +161,12 @@ def _doubt(
         repeat=(within**2).sum(axis=0) / max(curves - count, 1) + open_,
         reading=NORMAL_90 * shapes.noise,
         slope=0.0,
-        removable=0.0,
+        removable=_removable_half_width(readings, fitted[:, REMOVABLE]),
     )
+
+
+def _removable_half_width(readings: Readings, fitted: Array) -> float:
+    if not fitted.any():
+        return 0.0
+    missed = readings.removable_db - fitted[readings.condition]
+    return NORMAL_90 * float(np.sqrt(np.mean(missed**2)) / np.abs(readings.removable_db).mean())

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from drymodel.arrays import Array, Indices
+from drymodel.arrays import Array, Indices, Mask
 from drymodel.models.samples import Curves, Samples, distinct_rows
 
 # A longer curve is averaged down to this many points, closest together at its start.
@@ -51,7 +51,8 @@ class Readings:
         shape = len(sizes), int(point.max()) + 1
 
         def total(values: Array) -> Array:
-            return np.bincount(curve * shape[1] + point, values, shape[0] * shape[1]).reshape(shape)
+            sums = np.bincount(curve * shape[1] + point, values, shape[0] * shape[1])
+            return sums.reshape(shape).astype(np.float64)
 
         count = total(np.ones(len(rows)))
         return cls(
@@ -73,6 +74,6 @@ class Readings:
         return means
 
 
-def informative(train: Samples, curves: Curves) -> Indices:
-    usable: Indices = (train.x[:, curves.time_input] > 0) & np.isfinite(curves.mr)
+def informative(train: Samples, curves: Curves) -> Mask:
+    usable: Mask = (train.x[:, curves.time_input] > 0) & np.isfinite(curves.mr)
     return usable

@@ -8,6 +8,7 @@ from pydantic import Field
 from drymodel import limits
 from drymodel.errors import InputError, listing
 from drymodel.models.base import Context, Fit, Spec
+from drymodel.models.kinetic.findings import findings
 from drymodel.models.kinetic.fitted import Target
 from drymodel.models.kinetic.learning import learn
 from drymodel.models.kinetic.readings import Readings, informative
@@ -33,7 +34,15 @@ class KineticSpec(Spec):
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
         readings, curves = _readings(train)
         learnt = learn(readings, train.inputs, curves.time_input, cast(Target, train.target))
-        return Fit(learnt.model, facts={"method": "a kinetic model across conditions"})
+        model, measured = learnt.model, train.measured()
+        if train.target == "dr" and len(measured):
+            model = model.with_rate_noise(measured.x, measured.y)
+        warnings = tuple(
+            f"{train.inputs[source].name!r} changes along a curve, and the kinetic model took each "
+            "curve's mean for it. Use the set point instead, or take it out of data.inputs."
+            for source in readings.drifting
+        )
+        return Fit(model, facts=findings(learnt, readings, train.inputs), warnings=warnings)
 
 
 def _readings(train: Samples) -> tuple[Readings, Curves]:

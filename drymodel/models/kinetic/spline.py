@@ -14,9 +14,16 @@ def sites(knots: Array) -> Array:
     return (knots[:-1] + knots[1:]) / 2
 
 
-def rising(lost: Array) -> Array:
-    """The control values made to stay within 0 and 1 and never fall."""
-    return np.maximum.accumulate(np.clip(lost, 0.0, 1.0), axis=-1)
+def to_exposure(lost: Array) -> Array:
+    """ln(-ln mr), in which shapes are regressed: a change of Page's exponent is linear in it."""
+    exposure: Array = np.log(-np.log1p(-np.clip(lost, 1e-5, 1 - 1e-5)))
+    return exposure
+
+
+def from_exposure(exposure: Array) -> Array:
+    """Control values that stay within 0 and 1 and never fall, whatever the exposures."""
+    lost: Array = np.maximum.accumulate(-np.expm1(-np.exp(exposure)), axis=-1)
+    return lost
 
 
 def _locate(knots: Array, time: Array) -> tuple[Indices, Array]:

@@ -7,22 +7,26 @@ from typing import Literal, Self
 import numpy as np
 
 from drymodel.arrays import Array, Indices
+from drymodel.models.kinetic.expectations import Expectation, expectation
 from drymodel.models.kinetic.features import Columns, Features, squared_distances
 from drymodel.models.samples import Input, distinct_rows
 from drymodel.models.scaling import NUMERIC
 
-Kind = Literal["trend", "skew", "bend", "pair", "joint", "speed"]
+Kind = Literal["trend", "skew", "bend", "pair", "patch", "joint", "speed"]
 
 # Columns span -1 to 1 over the conditions run, and stop growing this far out.
 REACH = 20.0
+# Half the span of a typical input, as a logarithm.
+USUAL_SPAN = 0.4
 # The trend lies this far from a straight line towards a logarithm; "skew" lets the data move it.
-LOG_SHARE = 0.75
-BEND_LENGTH = 1.2
-JOINT_LENGTH = 1.5
+LOG_SHARE = 0.8
+BEND_LENGTH = 1.5
+JOINT_LENGTH = 2.0
 # A local bump has fallen to 1% at the nearest other condition.
 LOCAL_DECAY = 6.6
 CLOSEST = 0.02
 MOST_DETAILED_FACTORS = 8
+MOST_PATCHED_FACTORS = 5
 MOST_PRODUCTS_PER_PAIR = 16
 
 
@@ -44,6 +48,10 @@ class Term:
         loading = directions @ (table[:, places] @ directions).T
         return cls(kind, inputs, places, loading, directions)
 
+    def gram(self, table: Array, rows: Indices) -> Array:
+        gram: Array = table[np.ix_(rows, self.places)] @ self.loading[:, rows]
+        return gram
+
 
 @dataclass(frozen=True)
 class Structures:
@@ -51,6 +59,9 @@ class Structures:
     table: Array  # The features of the conditions run. The first is the constant.
     terms: tuple[Term, ...]
     local: Indices  # One narrow bump per condition, for what no structure explains.
+    # By input, as weights of the features: what physics expects of the log time scale.
+    expected: dict[int, Array]
+    unvaried: dict[int, Indices]  # By input that has one value, the features of its trend.
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,14 @@ class _Factor:
     plain: int | None  # The straight column, where the main one is a logarithm.
     values: int
     is_text: bool
+    expects: Expectation | None
+
+    def trend(self) -> tuple[Indices, Array]:
+        """The features of its trend, and the directions in them."""
+        if self.plain is None:
+            return self.main + 1, np.eye(len(self.main))
+        share = self.expects.log_share if self.expects else LOG_SHARE
+        return np.array([self.plain, self.main[0]]) + 1, np.array([[1 - share], [share]])
 
 
 def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int) -> Structures:
@@ -70,7 +89,12 @@ def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int)
     detailed = varied if len(varied) <= MOST_DETAILED_FACTORS else []
 
     products = [(0, column) for column in range(z.shape[1] + 1)]
-    linear = [trend for factor in factors for trend in _trends(factor, bool(detailed))]
+    linear: list[tuple[Kind, tuple[int, ...], Indices, Array]] = []
+    for factor in varied:
+        places, directions = factor.trend()
+        linear.append(("trend", (factor.source,), places, directions))
+        if detailed and factor.plain is not None:
+            linear.append(("skew", (factor.source,), places, np.array([[-1.0], [1.0]])))
     for one, other in combinations(detailed, 2):
         count = len(one.main) * len(other.main)
         if count <= MOST_PRODUCTS_PER_PAIR:
@@ -81,6 +105,8 @@ def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int)
     smooth: list[tuple[Kind, list[_Factor], float]] = [
         ("bend", [factor], BEND_LENGTH) for factor in detailed if not factor.is_text
     ]
+    if 2 < len(varied) <= MOST_PATCHED_FACTORS:
+        smooth += [("patch", list(pair), BEND_LENGTH) for pair in combinations(detailed, 2)]
     if len(varied) > 1:
         smooth.append(("joint", varied, JOINT_LENGTH * np.sqrt(len(varied) / 2)))
     centres, precision, terms, used = [], [], [], len(products)
@@ -107,7 +133,15 @@ def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int)
     )
     table = features.apply(conditions)
     terms += [Term.linear(*described, table) for described in linear]
-    return Structures(features, table, tuple(terms), local)
+    expected = {}
+    for factor in factors:
+        if factor.expects:
+            places, directions = factor.trend()
+            slope = factor.expects.power / columns.gain[factor.main[0]]
+            expected[factor.source] = np.zeros(table.shape[1])
+            expected[factor.source][places] = slope * directions[:, 0]
+    unvaried = {factor.source: factor.main + 1 for factor in factors if factor.values == 1}
+    return Structures(features, table, tuple(terms), local, expected, unvaried)
 
 
 def _encode(
@@ -119,17 +153,18 @@ def _encode(
         if source == time_input:
             continue
         seen, start, plain = np.unique(conditions[:, source]), len(rows), None
+        expects = None if described.levels else expectation(described.name, seen)
         if described.levels:
             rows += [(source, int(level), 0.0, 1 / len(seen), np.sqrt(2)) for level in seen]
         else:
-            rows.append((source, NUMERIC, 0.0, *_centre_and_gain(seen)))
-            if len(seen) > 1 and seen[0] >= 0:
+            rows.append((source, NUMERIC, 0.0, *_centre_and_gain(seen, abs(seen[0]) / 2 or 1.0)))
+            if seen[0] >= 0 and seen[-1] > 0:
                 knee = float(seen[seen > 0][0]) / 3
-                logarithm = _centre_and_gain(np.arcsinh(seen / knee))
+                logarithm = _centre_and_gain(np.arcsinh(seen / knee), USUAL_SPAN)
                 rows.append((source, NUMERIC, knee, *logarithm))
                 start, plain = start + 1, start
         main = np.arange(start, len(rows))
-        factors.append(_Factor(source, main, plain, len(seen), bool(described.levels)))
+        factors.append(_Factor(source, main, plain, len(seen), bool(described.levels), expects))
     sources, levels, knees, centres, gains = np.array(rows).reshape(-1, 5).T
     columns = Columns(
         source=sources, level=levels, knee=knees, centre=centres, gain=gains, reach=REACH
@@ -137,23 +172,11 @@ def _encode(
     return columns, factors
 
 
-def _centre_and_gain(ascending: Array) -> tuple[float, float]:
+def _centre_and_gain(ascending: Array, if_constant: float) -> tuple[float, float]:
     low, high = float(ascending[0]), float(ascending[-1])
     # A constant has no effect on the curve, but the band must still widen away from it.
-    half_range = (high - low) / 2 or abs(low) / 2 or 1.0
+    half_range = (high - low) / 2 or if_constant
     return (low + high) / 2, 1 / half_range
-
-
-def _trends(factor: _Factor, skewed: bool) -> list[tuple[Kind, tuple[int, ...], Indices, Array]]:
-    source = (factor.source,)
-    if factor.plain is None:
-        return [("trend", source, factor.main + 1, np.eye(len(factor.main)))]
-    places = np.array([factor.plain, factor.main[0]]) + 1
-    trends: list[tuple[Kind, tuple[int, ...], Indices, Array]] = [
-        ("trend", source, places, np.array([[1 - LOG_SHARE], [LOG_SHARE]])),
-        ("skew", source, places, np.array([[-1.0], [1.0]])),
-    ]
-    return trends if skewed else trends[:1]
 
 
 def _metric(factors: list[_Factor], width: int) -> Array:

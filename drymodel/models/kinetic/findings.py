@@ -1,0 +1,96 @@
+"""What a fit found, in words."""
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.models.base import Row
+from drymodel.models.kinetic.learning import Learnt
+from drymodel.models.kinetic.readings import Readings
+from drymodel.models.samples import Input
+
+METHOD = (
+    "monotone splines in scaled time, whose time scale and shape were regressed on the drying "
+    "conditions by Gaussian processes averaged over trends, bends and interactions by their "
+    "evidence"
+)
+# In log time. Less than this is not worth a mention.
+SLIGHT = 0.05
+MOST_LEVELS = 9
+MOST_CONDITIONS = 30
+MOST_NAMED = 8
+
+
+def findings(learnt: Learnt, readings: Readings, inputs: tuple[Input, ...]) -> Row:
+    conditions = readings.conditions
+    facts: dict[str, str | int] = {
+        "method": METHOD,
+        "curves": len(readings.condition),
+        "conditions": len(conditions),
+    }
+    effects, bent, joint = [], [], []
+    for source in np.flatnonzero(np.ptp(conditions, axis=0)).tolist():
+        described = inputs[source]
+        levels = np.unique(conditions[:, source])
+        if not described.levels:
+            levels = _spread(levels, MOST_LEVELS)
+        log_time = _log_times(learnt, _spread(conditions, MOST_CONDITIONS), source, levels)
+        profile = log_time.mean(axis=1)
+        effects.append((float(np.ptp(profile)), _effect(described, levels, profile)))
+        if not described.levels and _bend(levels, profile) > SLIGHT:
+            bent.append(described.name)
+        if np.ptp(log_time - log_time.mean(axis=0), axis=1).max() > 2 * SLIGHT:
+            joint.append(described.name)
+
+    facts["structure"] = _structure(bent, joint) if effects else "one curve for all conditions"
+    if effects:
+        largest_first = [words for _, words in sorted(effects, reverse=True)]
+        facts["effects"] = "; ".join(largest_first[:MOST_NAMED])
+    if assumed := _assumptions(learnt, inputs):
+        facts["assumed"] = assumed
+    return facts
+
+
+def _spread(rows: Array, most: int) -> Array:
+    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
+
+
+def _log_times(learnt: Learnt, conditions: Array, source: int, levels: Array) -> Array:
+    """(levels, conditions): the smooth log time scale with one input set to each level."""
+    moved = np.tile(conditions, (len(levels), 1))
+    moved[:, source] = np.repeat(levels, len(conditions))
+    return (learnt.model.features.apply(moved) @ learnt.scale.weights).reshape(len(levels), -1)
+
+
+def _effect(described: Input, levels: Array, profile: Array) -> str:
+    if np.ptp(profile) < SLIGHT:
+        return f"{described.name}: little effect"
+    fastest, slowest = (
+        described.levels[int(level)] if described.levels else f"{level:.4g}"
+        for level in levels[[profile.argmin(), profile.argmax()]]
+    )
+    times = np.exp(np.ptp(profile))
+    return f"{described.name}: {slowest} takes {times:.3g} times as long as {fastest}"
+
+
+def _bend(levels: Array, profile: Array) -> float:
+    """How far the profile strays from the nearer of a straight line and a power law."""
+    axes = [levels, np.log(levels)] if levels[0] > 0 else [levels]
+    chords = (np.interp(axis, axis[[0, -1]], profile[[0, -1]]) for axis in axes)
+    return min(float(np.abs(profile - chord).max()) for chord in chords)
+
+
+def _structure(bent: list[str], joint: list[str]) -> str:
+    parts = ["each condition multiplies the drying time"]
+    if bent:
+        parts.append(f"the trend bends for {', '.join(bent)}")
+    if len(joint) > 1:
+        parts.append(f"{', '.join(joint)} interact")
+    return "; ".join(parts)
+
+
+def _assumptions(learnt: Learnt, inputs: tuple[Input, ...]) -> str:
+    return "; ".join(
+        f"by its name, more {inputs[source].name} dries {'slower' if trend.sum() > 0 else 'faster'}"
+        + (" (untested: it has one value)" if source in learnt.structures.unvaried else "")
+        for source, trend in learnt.structures.expected.items()
+    )
