@@ -5,7 +5,7 @@ import numpy as np
 from drymodel.export.graph import Value, apply, constant, join
 from drymodel.export.lowering.common import either, encoded, matern, squared_distances, wet_basis
 from drymodel.models.kinetic.features import Columns, Features
-from drymodel.models.kinetic.fitted import EQUILIBRIUM, LOG_SCALE, LOST, REMOVABLE, Kinetic
+from drymodel.models.kinetic.fitted import EQUILIBRIUM, EXPOSURE, LOG_SCALE, REMOVABLE, Kinetic
 
 
 def kinetic(model: Kinetic, x: Value) -> Value:
@@ -13,7 +13,8 @@ def kinetic(model: Kinetic, x: Value) -> Value:
     out = sums.clip(constant(model.lowest, "lowest"), constant(model.highest, "highest"))
     out = out.named("curve_settings")
     scale = apply("exp", out.take(LOG_SCALE)).named("time_scale")
-    lost = _running_maximum(out.take(np.arange(out.width)[LOST]).clip(0.0, 1.0)).named("lost")
+    exposure = _running_maximum(out.take(np.arange(out.width)[EXPOSURE]))
+    lost = (1.0 - apply("exp", -apply("exp", exposure))).named("lost")
 
     knots, count = model.knots, lost.width
     to_rates = 2 * (np.eye(count) - np.eye(count, k=1)) / (knots[1:] - np.append(0, knots[:-2]))
