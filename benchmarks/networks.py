@@ -169,8 +169,8 @@ def race_rows(trainer):
                 "peer": peer.name,
                 "RMSE to reach": np.median(goal),
                 "peer, ms": 1e3 * np.median(theirs),
-                "drymodel, ms": 1e3 * np.median(ours),
-                "times faster": np.median(theirs / ours),
+                "drymodel, ms": 1e3 * np.median(ours) if np.median(ours) < math.inf else None,
+                "times faster": np.median(theirs / ours) or "not reached",
                 "starts that reached it": f"{np.isfinite(ours).sum()} of {len(starts)}",
             }
 

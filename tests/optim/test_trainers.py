@@ -8,7 +8,7 @@ from scipy.optimize import linprog
 from drymodel.optim.bayes import BayesianRegression
 from drymodel.optim.driver import Stop, drive
 from drymodel.optim.first_order import resilient_backpropagation, scaled_conjugate_gradient
-from drymodel.optim.linear import DenseProblem
+from drymodel.optim.linear import NormalEquations
 from drymodel.optim.lm import Damping, levenberg_marquardt
 from drymodel.optim.loss import SquaredLoss, make_loss
 from drymodel.optim.regression import Regression
@@ -33,6 +33,16 @@ class Linear:
         out[:] = self.design.T * (1 if row_scale is None else row_scale)
 
 
+class Rosenbrock:
+    def loss(self, p):
+        self.residuals = np.array([10 * (p[1] - p[0] ** 2), 1 - p[0]])
+        return self.residuals @ self.residuals
+
+    def linearise(self, p):
+        jacobian = np.array([[-20 * p[0], 10], [-1, 0]])
+        return NormalEquations(self.loss(p), 2 * self.residuals @ jacobian, jacobian.T @ jacobian)
+
+
 def noisy_plane(rows, size=4):
     rng = np.random.default_rng(rows)
     design = rng.uniform(0.1, 1, (rows, size))
@@ -48,11 +58,7 @@ TRAINERS = {
 
 @pytest.mark.parametrize("by_gain", [False, True])
 def test_lm_follows_rosenbrocks_valley_and_never_climbs(by_gain):
-    problem = DenseProblem(
-        lambda p: np.array([10 * (p[1] - p[0] ** 2), 1 - p[0]]),
-        lambda p: np.array([[-20 * p[0], 10], [-1, 0]]),
-        SquaredLoss(),
-    )
+    problem = Rosenbrock()
     rule = Damping(by_gain=by_gain)
     steps = list(levenberg_marquardt(problem, np.array([-1.2, 1]), rule, least_gradient=1e-10))
     assert_allclose(steps[-1].point, [1, 1], atol=1e-9)
