@@ -1,7 +1,8 @@
 """Carry promising points to the minimum of the real loss, on every row, and describe the best."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,11 +14,12 @@ from drymodel.formula.printing import condition_text
 from drymodel.formula.problems import Task, Whole, descend
 from drymodel.formula.restrictions import binding, constraints_of
 from drymodel.formula.result import FormulaFit
+from drymodel.formula.roles import nearest_equivalent
 from drymodel.formula.tree import Condition
 from drymodel.formula.uncertainty import has_converged, is_exact, spread
 from drymodel.optim.driver import drive
 from drymodel.optim.grg import Constraints, Objective, feasible_point, reduced_gradient
-from drymodel.optim.loss import Loss, SquaredLoss
+from drymodel.optim.loss import LossName, SquaredLoss, make_loss
 
 EPOCHS = 300
 UNDEFINED = (
@@ -27,31 +29,41 @@ UNDEFINED = (
 )
 
 
+@dataclass
 class Finish:
-    def __init__(
-        self, task: Task, measure: Loss, conditions: Sequence[Condition], by_grg: bool
-    ) -> None:
-        self.task, self.conditions, self.by_grg = task, conditions, by_grg
-        self.whole = Whole(task, measure)
-        self.is_squared = isinstance(measure, SquaredLoss)
+    task: Task
+    loss: LossName
+    conditions: Sequence[Condition]
+    by_grg: bool
+    given: Mapping[str, float]  # The user's start.
+
+    def __post_init__(self) -> None:
+        self.whole = Whole(self.task, make_loss(self.loss, self.task.y))
+        self.is_squared = isinstance(self.whole.measure, SquaredLoss)
         # Whether the search's own minimum is the one wanted.
-        self.is_plain = self.is_squared and not conditions
+        self.is_plain = self.is_squared and not self.conditions
         self._ever_feasible = False
 
     @cached_property
     def constraints(self) -> Constraints:
         return constraints_of(self.task, self.conditions)
 
-    def best(self, points: list[Array], searched: bool) -> FormulaFit | None:
+    def best(self, points: list[Array], sample: Task, searched: bool) -> FormulaFit | None:
+        """Several points first compete on `sample`, which is all the rows or a few of them."""
+        if len(points) > 1 and sample is not self.task:
+            winner = replace(self, task=sample)._lowest(points)
+            points = points if winner is None else [winner.point]
+        local = self._lowest(points)
+        return None if local is None else self._describe(local, searched)
+
+    def _lowest(self, points: list[Array]) -> Local | None:
         ends = [self._by_grg(point) if self.by_grg else self._by_lm(point) for point in points]
         reached = [end for end in ends if end is not None and math.isfinite(end.squares)]
-        if not reached:
-            return None
-        if len(reached) > 1:
-            losses = np.array([self.whole.loss(end.point) for end in reached])
-            # The earliest among equals: its terms have the roles that the start gave them.
-            reached = [reached[np.argmax(losses <= losses.min() * (1 + 1e-7))]]
-        return self._describe(reached[0], searched)
+        if len(reached) < 2:
+            return next(iter(reached), None)
+        losses = np.array([self.whole.loss(end.point) for end in reached])
+        # The earliest among equals: its terms have the roles that the start gave them.
+        return reached[np.argmax(losses <= losses.min() * (1 + 1e-7))]
 
     def why_nothing(self) -> str:
         if self.conditions and not self._ever_feasible:
@@ -87,7 +99,9 @@ class Finish:
         if not math.isfinite(self.whole.loss(feasible)):
             return None
         point = self._descend_by_grg(feasible)
-        return polish(self.whole, point) if self.is_plain else self._local(point)
+        if not self.is_plain:
+            return self._local(point)
+        return polish(self.whole, nearest_equivalent(self.task, point, self.given))
 
     def _descend_by_grg(self, point: Array) -> Array:
         whole = self.whole

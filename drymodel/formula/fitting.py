@@ -60,15 +60,15 @@ def fit_formula(
         task = Task.of(expression, columns, y, bounds or {}, gain)
         if not task.form.parameters:
             return _as_it_stands(task, measure)
-        finish = Finish(task, measure, constraints, by_grg=trainer == "grg" or bool(constraints))
-        chance = _Chance(rng)
-        sample = task if len(y) <= 1.5 * SEARCH_ROWS else thinned(task, SEARCH_ROWS, chance.rng)
-        points = _usable_starts(sample, starts)
-        best = finish.best(_from_starts(sample, points, finish, given), searched=False)
+        finish = Finish(task, loss, constraints, trainer == "grg" or bool(constraints), given)
+        # Making a generator costs as much as a step, and many fits need none.
+        many = len(y) > 1.5 * SEARCH_ROWS
+        sample = thinned(task, SEARCH_ROWS, rng or np.random.default_rng(0)) if many else task
+        best = finish.best(_from_starts(sample, starts, finish), sample, searched=False)
         if _needs_search(search, task, best, finish):
             effort = "quick" if search in ("none", "quick") else "thorough"
-            found = _from_guesses(sample, effort, finish, given, chance.rng)
-            best = _better(best, finish.best(found, searched=True))
+            found = _from_guesses(sample, effort, finish, rng or np.random.default_rng(0))
+            best = _better(best, finish.best(found, sample, searched=True))
     if best is None:
         raise InputError(finish.why_nothing())
     return best
@@ -91,18 +91,6 @@ def _as_it_stands(task: Task, measure: Loss) -> FormulaFit:
     )
 
 
-class _Chance:
-    """Making a generator costs as much as a step, and many fits need none."""
-
-    def __init__(self, rng: np.random.Generator | None) -> None:
-        self._rng = rng
-
-    @property
-    def rng(self) -> np.random.Generator:
-        self._rng = self._rng or np.random.default_rng(0)
-        return self._rng
-
-
 def _usable_starts(task: Task, starts: list[Start]) -> Array:
     """Those that give every nonlinear parameter, with NaN for a linear one that is left out."""
     form = task.form
@@ -116,8 +104,8 @@ def _usable_starts(task: Task, starts: list[Start]) -> Array:
     return points
 
 
-def _from_starts(task: Task, points: Array, finish: Finish, given: Start) -> list[Array]:
-    problem = Projected(task)
+def _from_starts(task: Task, starts: list[Start], finish: Finish) -> list[Array]:
+    problem, points = Projected(task), _usable_starts(task, starts)
     if finish.by_grg or not finish.is_plain:
         for point in points:
             if np.isnan(point).any():
@@ -126,7 +114,7 @@ def _from_starts(task: Task, points: Array, finish: Finish, given: Start) -> lis
         return list(points)
     ends = [descend(problem, point, 1e-8, 200) for point in points]
     ends = sorted((end for end in ends if math.isfinite(end.loss)), key=lambda end: end.loss)
-    minima = [nearest_equivalent(task, end.point, given) for end in ends[:1]]
+    minima = [nearest_equivalent(task, end.point, finish.given) for end in ends[:1]]
     # Least squares can be drawn into the wrong basin by the outliers that another loss ignores.
     return minima if finish.is_plain else [*minima, *points[:1]]
 
@@ -142,9 +130,8 @@ def _needs_search(search: Search, task: Task, best: FormulaFit | None, finish: F
     return not best.sound or best.sse > (1 - CONVINCING_R2) * deviations.dot(deviations)
 
 
-def _from_guesses(
-    task: Task, effort: str, finish: Finish, given: Start, rng: np.random.Generator
-) -> list[Array]:
+def _from_guesses(task: Task, effort: str, finish: Finish, rng: np.random.Generator) -> list[Array]:
+    given = finish.given
     minima = search(task, EFFORTS[effort], given, rng)
     problem = Projected(task)
     distinct = [

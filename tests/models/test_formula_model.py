@@ -34,10 +34,11 @@ def column(found, name):
     return {row["parameter"]: row[name] for row in found.tables["parameters"]}
 
 
-def test_nist_problems_match_from_both_starts(reference_data):
+@pytest.mark.parametrize("trainer", ["lm", "grg"])
+def test_nist_problems_match_from_both_starts(reference_data, trainer):
     for name, problem in certified_problems(reference_data).items():
         for start in problem.starts:
-            found = fit(problem.rows, formula=problem.formula, start=start)
+            found = fit(problem.rows, formula=problem.formula, start=start, trainer=trainer)
             assert digits(column(found, "value"), problem.values) >= 6, name
             assert name == "Lanczos1" or digits(column(found, "std_error"), problem.errors) >= 4
             assert not found.warnings, name

@@ -146,7 +146,8 @@ def _factor(span: Span, shape: Shape, growth: float) -> Candidate:
 
 def _joined(factors: tuple[Candidate, ...], offset: bool, known: Mapping[str, float]) -> Candidate:
     expression: Expression = Name("factor")
-    values, bounds = {"factor": 1.0}, {}
+    values = {"factor": 1.0}
+    bounds: dict[str, tuple[float, float]] = {}
     for factor in factors:
         expression = multiply(expression, factor.expression)
         values |= factor.values

@@ -105,7 +105,7 @@ class _State:
     def __init__(self, gram: Array, columns: list[int]) -> None:
         self.columns = columns
         taken = gram[columns]
-        self.inverse = np.linalg.inv(taken[:, columns] + 1e-15 * np.eye(len(columns)))
+        self.inverse = np.linalg.inv(taken[:, columns] + EXACT * np.eye(len(columns)))
         solved = self.inverse @ taken
         self.shares, self.coefficients = solved[:, :-1], solved[:, -1]
         self.own = (gram.diagonal() - np.vecdot(taken.T, solved.T))[:-1]

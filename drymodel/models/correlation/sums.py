@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from drymodel.arrays import Array
+from drymodel.arrays import Array, Mask
 from drymodel.formula import Binary, Call, Expression, Name, evaluate
 from drymodel.formula.calculus import ONE, ZERO, add, divide, multiply
 from drymodel.models.correlation.candidate import Candidate, Rows
@@ -96,13 +96,13 @@ def design_of(terms: list[Term], rows: Rows) -> Array:
     return design
 
 
-def _switches(terms: list[Term], spans: list[Span]) -> Array:
+def _switches(terms: list[Term], spans: list[Span]) -> Mask:
     switches = {(Name(span.name),) for span in spans if span.is_switch}
     return np.array([term.role is Role.PLAIN and term.factors in switches for term in terms])
 
 
 def _selector(
-    design: Array, y: Array, gain: Array, costs: Array, pilot: Array | None, most: int
+    design: Array, y: Array, gain: Array, costs: Array, pilot: Mask | None, most: int
 ) -> Selector:
     """With `pilot` columns, rows that a first fit by them finds outlying count for less."""
     selector = Selector(design, y, gain, costs)
