@@ -97,6 +97,14 @@ def test_it_learns_an_input_that_acts_through_its_logarithm():
     assert rms(model.predict(new) - np.log(new).prod(axis=1)) < 0.1
 
 
+def test_a_faint_exact_signal_is_not_taken_for_noise():
+    rng = np.random.default_rng(8)
+    speed, wear = rng.integers(1, 10, (500, 1)), rng.random((500, 2))
+    drift = 0.02 * wear @ rng.normal(size=(2, 8)) * np.cos(speed * rng.random(8))
+    x = speed ** rng.uniform(0.5, 2.5, 8) * (1 + drift)
+    assert rms(fit(x[:250], wear[:250, 0]).predict(x[250:]) - wear[250:, 0]) < 0.05
+
+
 def test_ridge_recovers_a_plane_far_outside_the_data_and_ignores_pure_noise():
     rng = np.random.default_rng(5)
     x, far = rng.normal(size=(40, 3)), rng.normal(0, 50, (10, 3))

@@ -17,6 +17,8 @@ from drymodel.models.warping import straightening
 
 # A Gaussian process of so many rows takes 800 MB.
 MOST_ROWS = 10_000
+# The cheaper learners take up to ten times the rows, if rows × columns stays within this.
+MOST_CELLS = 1_000_000
 # Readings of one curve or well say much the same, so a sample of them will do.
 ROWS_PER_UNIT, LEAST_SAMPLE = 40, 1_000
 
@@ -37,16 +39,17 @@ def sample_size(train: Samples) -> int:
 
 
 def candidates(train: Samples) -> list[Candidate]:
-    rows = sample_size(train)
+    rows, columns = sample_size(train), InputScaling.of(train).width
+    more_rows = max(rows, min(10 * rows, MOST_CELLS // columns))
     line = Candidate(
-        "ridge regression", partial(learners.refitted, learners.ridge, learners.ridge), 10 * rows
+        "ridge regression", partial(learners.refitted, learners.ridge, learners.ridge), more_rows
     )
     if np.ptp(train.y) == 0:
         return [line]
     # Grouped data is fitted again for each left-out group, so each fit gets less work.
     hurried = train.groups is not None
-    processes, trees = _processes(rows, hurried), _trees(rows)
-    networks = _networks(rows, InputScaling.of(train).width, hurried)
+    processes, trees = _processes(rows, hurried), _trees(rows, more_rows, columns)
+    networks = _networks(rows, columns, hurried)
     found = [line, *processes, *trees, *networks]
     if warp := straightening(train.y[:rows]):
         found += [
@@ -77,10 +80,12 @@ def _processes(rows: int, hurried: bool) -> list[Candidate]:
     return found
 
 
-def _trees(rows: int) -> list[Candidate]:
+def _trees(rows: int, more_rows: int, columns: int) -> list[Candidate]:
     rounds, many = min(3 * rows, 1_000), rows > 2_000
     shallow = Recipe(depth=3, least_leaf=2, shrinkage=1.0, column_share=0.7, stride=2)
-    pruned = Recipe(depth=4, least_leaf=2, shrinkage=1.0, column_share=0.8, least_gain=6.0)
+    # Chance alone gives a larger best gain the more columns there are.
+    luck = 2 + 2 * float(np.log(columns))
+    pruned = Recipe(depth=6, least_leaf=2, shrinkage=1.0, column_share=0.8, least_gain=luck)
     deep = Recipe(depth=7, least_leaf=5, shrinkage=3.0, column_share=0.5, stride=2)
     if not many:
         deep = Recipe(6, least_leaf=2, shrinkage=2.0, column_share=0.7, stride=8, random_cuts=True)
@@ -90,7 +95,7 @@ def _trees(rows: int) -> list[Candidate]:
         least_leaf=max(2, rows // 400),
         shrinkage=1e-3,
         row_share=1.0,
-        stride=8,
+        stride=8 if columns < 16 else 16,
         random_cuts=True,
     )
     boosted = partial(boost, rounds=rounds)
@@ -99,7 +104,7 @@ def _trees(rows: int) -> list[Candidate]:
             "shallow boosted trees", partial(boosted, recipe=shallow, rate=0.1, clip=4), rows
         ),
         Candidate("pruned boosted trees", partial(boosted, recipe=pruned, rate=0.15, clip=4), rows),
-        Candidate("deep boosted trees", partial(boosted, recipe=deep, rate=0.07), 10 * rows),
+        Candidate("deep boosted trees", partial(boosted, recipe=deep, rate=0.07), more_rows),
         Candidate("extra trees", partial(forest, recipe=extra, rounds=min(rows, 80)), rows),
     ]
 

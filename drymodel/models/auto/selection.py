@@ -56,10 +56,12 @@ class _Contest:
         self._train = train = train.take(rng.permutation(len(train)))
         self._sample = sample = sample_size(train)
         units = train.units()
-        if not np.ptp(units[:sample]):
-            units = np.arange(len(train))
-        self._by_rows = units.max() + 1 == len(train)
         folds = bundle(units, FOLDS, rng)
+        if not np.ptp(folds[:sample]):
+            # One group all but fills the table, so nothing would be left to learn from.
+            units = np.arange(len(train))
+            folds = bundle(units, FOLDS, rng)
+        self._by_rows = units.max() + 1 == len(train)
         wanted = max(2, -(-FOLDS * ENOUGH_UNITS // (units.max() + 1)))
         self._folds = np.where(folds < wanted, folds, -1)
         judged = np.flatnonzero(self._folds[:sample] >= 0)

@@ -10,10 +10,13 @@ from scipy.optimize import minimize
 from drymodel.arrays import Array, Indices
 from drymodel.models.gaussian_process.likelihood import Block, Rows, Settings, Warp, misfit
 
-ROUGH_BLOCK, ROUGH_BLOCKS, ROUGH_STEPS = 250, 6, 30
+ROUGH_BLOCK, ROUGH_BLOCKS, ROUGH_STEPS = 250, 4, 30
 FINE_STEPS = 45
 # Standard deviations from what the other rows predict, past which a row is doubted.
 OUTLYING = 3.0
+# Begun with much noise, the search can take a faint but exact signal for noise; so it is also begun
+# with little. That end overfits more often, and must be better by this much in log posterior.
+LITTLE_NOISE, CLEARLY_BETTER = 0.02, 5.0
 
 
 class Prior:
@@ -25,6 +28,7 @@ class Prior:
     """
 
     def __init__(self, owners: Indices, curved: Indices, *, alike: bool) -> None:
+        self.alike = alike
         share = len(np.unique(owners)) ** -0.5
         if alike:
             owners = np.zeros_like(owners)
@@ -54,11 +58,18 @@ class Prior:
         self._is_stretch = np.arange(len(table)) <= which[0].max()
         self.start: Array = np.where(self._is_stretch, 0.0, np.arcsinh(start / self._unit))
 
+    def quiet_start(self) -> Array:
+        return np.append(self.start[:-1], np.arcsinh(LITTLE_NOISE / self._unit[-1]))
+
     def settings(self, t: Array) -> Settings:
         values = np.where(self._is_stretch, np.exp(t), self._unit * np.sinh(t))
         return self._layout.like(values[self._which])
 
-    def climb(self, start: Array, data: Rows, blocks: Sequence[Indices], steps: int) -> Array:
+    def climb(
+        self, start: Array, data: Rows, blocks: Sequence[Indices], steps: int
+    ) -> tuple[Array, float]:
+        """The point reached, and minus its log posterior."""
+
         def objective(t: Array) -> tuple[float, Array]:
             try:
                 value, gradient = misfit(self.settings(t), data, blocks)
@@ -73,10 +84,10 @@ class Prior:
         scale = sum(map(len, blocks)) / 4
         options = {"maxfun": steps, "maxiter": steps, "maxcor": 30, "ftol": 1e-5, "maxls": 8}
         bounds = np.column_stack([-self._largest, self._largest])
-        found: Array = minimize(
+        found = minimize(
             objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options
-        ).x
-        return found
+        )
+        return found.x, found.fun * scale
 
 
 def learn_settings(
@@ -87,7 +98,10 @@ def learn_settings(
     shuffled = rng.permutation(count)
     parts = max(round(count / ROUGH_BLOCK), 1)
     blocks: list[Indices] = [*np.array_split(shuffled, parts)[:ROUGH_BLOCKS]]
-    t = prior.climb(prior.start, data, blocks, ROUGH_STEPS)
+    t, cost = prior.climb(prior.start, data, blocks, ROUGH_STEPS)
+    if not prior.alike:
+        quiet, quiet_cost = prior.climb(prior.quiet_start(), data, blocks, ROUGH_STEPS)
+        t = quiet if quiet_cost < cost - CLEARLY_BETTER else t
     if len(blocks) > 1:
         # Halfway back to the start: a part switched off for few rows may be of use with many.
         t = np.where(np.abs(t) < prior.start / 2, prior.start / 2, t)
@@ -95,7 +109,7 @@ def learn_settings(
     reach = np.linalg.norm(settings.gains * settings.size[:, None], axis=0)
     blocks = _neighbourhoods(Warp(data.inputs, settings).points * reach, shuffled, block_rows)
     data = _with_doubts(data, settings, blocks)
-    settings = prior.settings(prior.climb(t, data, blocks, FINE_STEPS))
+    settings = prior.settings(prior.climb(t, data, blocks, FINE_STEPS)[0])
     return settings, _with_doubts(data, settings, blocks)
 
 

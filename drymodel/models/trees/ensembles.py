@@ -12,8 +12,8 @@ from drymodel.models.trees.growing import BINS, Binned, Nodes, Recipe, grow
 from drymodel.models.trees.model import LEAF, Trees
 from drymodel.models.useful_columns import useful_columns
 
-# Columns that one tree may look at, which bounds the work on wide tables.
-MOST_COLUMNS = 32
+# A tree looks at so many columns, or at a third of them if that is more.
+TREE_COLUMNS = 32
 
 
 class _Grove:
@@ -36,7 +36,9 @@ class _Grove:
 
     def add_round(self, targets: Array) -> Array:
         rng, width = self._rng, self._scaling.width
-        columns = np.argsort(rng.exponential(size=width) / self._appeal)[:MOST_COLUMNS]
+        columns = np.argsort(rng.exponential(size=width) / self._appeal)[
+            : max(TREE_COLUMNS, width // 3)
+        ]
         drawn = self._may_see & (rng.random(targets.shape) < self._recipe.row_share)
         nodes, fitted = grow(self._binned, columns, targets, drawn, self._recipe, rng)
         last = nodes.tree == len(targets) - 1
@@ -90,7 +92,7 @@ def boost(
         error = float(np.mean((left_out - observed) ** 2))
         if error < least * (1 - 1e-3):
             least, best_round, best = error, number, left_out
-        elif number - best_round > 2 / rate:
+        elif number - best_round > 3 / rate:
             break
     return grove.result(grove.kept[:best_round], rate, best)
 
