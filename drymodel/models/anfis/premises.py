@@ -10,6 +10,8 @@ from drymodel.models.anfis.shapes import SHAPES, TINY, Shape, ShapeName, Slopes
 from drymodel.models.fitted import Floats, Record
 
 ANY = -1
+# Where all rules together fire less than this, they are measured against the strongest.
+FAINT = 1e-100
 
 
 class Membership(Record):
@@ -53,10 +55,10 @@ class Premises:
         self._families = _families(layout.memberships)
         order = np.array([member for family in self._families for member in family.members], int)
         self.columns = np.array([layout.memberships[member].column for member in order], int)
-        # (rules, memberships): 1 where a rule uses a membership.
-        self.uses = (layout.rules[:, self.columns] == order).astype(float)
+        # (rules, memberships): -1 where a rule uses a membership.
+        self._minus_uses = -(layout.rules[:, self.columns] == order).astype(float)
         weighted = (layout.weights != 1).any()
-        self._handicap = -np.log(np.maximum(layout.weights, TINY))[:, None] if weighted else None
+        self._log_weights = np.log(np.maximum(layout.weights, TINY))[:, None] if weighted else None
         self.every_rule = np.ones(len(layout.rules))
         self.start = np.empty(self._families[-1].span.stop if self._families else 0)
         owner = np.empty(len(self.start), dtype=np.intp)
@@ -65,7 +67,8 @@ class Premises:
             self.start[family.span] = table.T.ravel()
             rows = np.arange(family.rows.start, family.rows.stop)
             owner[family.span] = np.tile(rows, table.shape[1])
-        self.negative_owners = -self.uses.T[owner]
+        # (parameters, rules): -1 where a parameter's membership is used by a rule.
+        self.minus_owners = self._minus_uses.T[owner]
 
     def shares(self, values: Array, parameters: Array) -> tuple[Array, Slopes]:
         """Normalised firing strengths, (rules, rows), for values = scaled.T[self.columns].
@@ -77,13 +80,17 @@ class Premises:
             remoteness, slopes = family.shape.remoteness(values, parameters.reshape(family.layout))
         else:
             remoteness, slopes = self._mixed(values, parameters)
-        shares = self.uses.dot(remoteness)
-        if self._handicap is not None:
-            shares += self._handicap
-        np.subtract(np.minimum.reduce(shares), shares, out=shares)
-        np.exp(shares, out=shares)
-        shares /= self.every_rule.dot(shares)
-        return shares, lambda: slopes().reshape(len(parameters), values.shape[1])
+        logs = self._minus_uses.dot(remoteness)
+        if self._log_weights is not None:
+            logs += self._log_weights
+        shares = np.exp(logs)
+        total = self.every_rule.dot(shares)
+        if not total[total.argmin()] > FAINT:
+            far = total <= FAINT
+            shares[:, far] = np.exp(logs[:, far] - logs[:, far].max(axis=0))
+            total[far] = shares[:, far].sum(axis=0)
+        shares /= total
+        return shares, lambda: slopes().reshape(-1, len(total))
 
     def _mixed(self, values: Array, parameters: Array) -> tuple[Array, Slopes]:
         parts = [

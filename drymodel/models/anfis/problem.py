@@ -53,12 +53,13 @@ class RuleProblem:
         line = solve_damped(terms.T @ terms, 1e-9 * len(y), y @ terms)
         assert line is not None
         self.line, self._y = line, y - terms @ line
-        self._shape = (len(premises.uses), len(line))
+        self._shape = (len(premises.every_rule), len(line))
         size = math.prod(self._shape)
         self._only = self._block(0) if len(y) <= BLOCK_ROWS else None
         # With fewer rows than coefficients, the same ridge fit comes from a rows-by-rows system.
         self._term_products = terms @ terms.T if self._only and len(y) < size else None
         self._identity = np.eye(size if self._term_products is None else len(y), order="F")
+        self._room = np.empty(size * min(len(y), BLOCK_ROWS))
         self._set_ridge(RIDGES[0] * len(y) / 100)
 
     def _set_ridge(self, ridge: float) -> None:
@@ -86,8 +87,8 @@ class RuleProblem:
             return dsyrk(1.0, shares.T, lower=True) * self._term_products.T, self._y
         gram = right = None
         for rows, shares, _ in self._fired():
-            design = _design(shares, rows.terms)
-            part, projected = dsyrk(1.0, design.T, trans=1, lower=1), design.dot(rows.y)
+            design = self._design(shares, rows.terms)
+            part, projected = dsyrk(1.0, design.T, trans=True, lower=True), design.dot(rows.y)
             gram, right = (part, projected) if gram is None else (gram + part, right + projected)
         assert gram is not None and right is not None
         return gram, right
@@ -144,7 +145,7 @@ class RuleProblem:
         outputs -= predicted
         outputs *= shares
         jacobian = slopes()
-        jacobian *= self.premises.negative_owners.dot(outputs)
+        jacobian *= self.premises.minus_owners.dot(outputs)
         return predicted - rows.y, jacobian
 
     @property
@@ -161,13 +162,15 @@ class RuleProblem:
         for fired in self._fired():
             jacobian = self._errors(fired)[1]
             own += jacobian @ jacobian.T
-            shared += _design(fired.shares, fired.rows.terms) @ jacobian.T
+            shared += self._design(fired.shares, fired.rows.terms) @ jacobian.T
         return own - shared.T @ self._solve(shared)
 
     def _solve(self, right: Array) -> Array:
         solution: Array = dpotrs(self._factor, right, lower=True)[0]
         return solution
 
-
-def _design(shares: Array, terms: Array) -> Array:
-    return (shares[:, None] * terms).reshape(-1, shares.shape[1])
+    def _design(self, shares: Array, terms: Array) -> Array:
+        """(coefficients, rows), valid until the next call: fresh memory costs as much as dsyrk."""
+        design = self._room[: shares.size * len(terms)]
+        np.multiply(shares[:, None], terms, design.reshape(len(shares), len(terms), -1))
+        return design.reshape(-1, shares.shape[1])

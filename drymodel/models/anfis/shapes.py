@@ -27,6 +27,7 @@ TAIL = 8.0
 # Training keeps widths above this, on inputs that span -1 to 1.
 NARROWEST = 1e-3
 HALF_WIDTH_PER_SIGMA = float(np.sqrt(2 * np.log(2)))
+_TINY, _ONE, _MINUS_TWO = np.array(TINY), np.array(1.0), np.array(-2.0)
 
 
 class Shape(ABC):
@@ -63,17 +64,30 @@ class Bell(Shape):
         return half_width, 2.0, centre
 
     def remoteness(self, x: Array, parameters: Array) -> tuple[Array, Slopes]:
-        a, b = parameters[0], parameters[1]
-        z = (x - parameters[2]) / a
-        square = z * z + TINY
+        # On a small table numpy's overheads are the whole cost. They are least for arrays of
+        # one shape, worked on in place.
+        spread = parameters.repeat(x.shape[1], 2)
+        a, b = spread[0], spread[1]
+        z = x - spread[2]
+        z /= a
+        square = z * z
+        square += _TINY
         log_square = np.log(square)
-        power = np.exp(np.minimum(b * log_square, LARGEST_EXPONENT))
-        inverse_degree = power + 1.0
+        power = b * log_square
+        if not power.item(power.argmax()) < LARGEST_EXPONENT:
+            np.minimum(power, LARGEST_EXPONENT, out=power)
+        np.exp(power, power)
+        inverse_degree = power + _ONE
 
         def slopes() -> Array:
+            derivatives = np.empty(spread.shape)
             share = power / inverse_degree
-            by_a = share * (-2.0 * b / a)
-            return np.array((by_a, share * log_square, by_a * z / square))
+            np.multiply(share, log_square, derivatives[1])
+            share *= b
+            share *= _MINUS_TWO
+            by_a = np.divide(share, a, derivatives[0])
+            np.divide(by_a * z, square, derivatives[2])
+            return derivatives
 
         return np.log(inverse_degree), slopes
 
