@@ -103,9 +103,7 @@ class Canvas:
     def _add(self, artist: Artist, clip: Bbox | None = None) -> None:
         artist.set_transform(self._to_display)
         if clip:
-            # Swapped, as y runs downwards here.
-            upright = Bbox.from_extents(clip.x0, clip.y1, clip.x1, clip.y0)
-            artist.set_clip_box(TransformedBbox(upright, self._to_display))
+            artist.set_clip_box(TransformedBbox(clip, self._to_display))
         self.figure.add_artist(artist)
 
     def line(self, x: ArrayLike, y: ArrayLike, clip: Bbox | None = None, **look: Any) -> None:

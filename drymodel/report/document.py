@@ -6,6 +6,7 @@ from xml.sax.saxutils import escape
 
 import docx
 from docx.document import Document
+from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from docx.shared import Mm, Pt, RGBColor
@@ -26,10 +27,12 @@ from drymodel.report.outline import (
 
 _PAGE_MM, _MARGIN_MM = (210, 297), 20
 _TEXT_TWIPS = round((_PAGE_MM[0] - 2 * _MARGIN_MM) / 25.4 * 1440)
-_FIGURE_MM, _TALLEST_FIGURE_MM = 105, 215
+_FIGURE_MM, _TALLEST_FIGURE_MM = 90, 215
 _SIZES = {"Normal": 11, "Title": 22, "Heading 1": 14, "Heading 2": 11.5, "Caption": 9.5}
 _TABLE_POINTS, _SMALLEST_POINTS = 9.0, 6.5
 _PADDING_TWIPS = 70
+# For each point of a letter's size; wide enough for the fonts that stand in for Times.
+_LETTER_TWIPS = 12.5
 # A table with more rows than this may break across pages.
 _UNBROKEN_ROWS = 25
 
@@ -87,9 +90,7 @@ def _prose(document: Document, block: Block) -> None:
         document.add_heading(printable(block.headline), 2)
         _paragraph(document, "Normal", text=block.text)
         for measure in block.measures:
-            _paragraph(
-                document, "List Bullet", f"{measure.label}: {measure.value}. ", measure.beside
-            )
+            _paragraph(document, "List Bullet", text=str(measure))
     elif isinstance(block, Points):
         document.add_heading(block.title, 2)
         for item in block.items:
@@ -101,6 +102,8 @@ def _prose(document: Document, block: Block) -> None:
 def _figure(document: Document, chart: Chart, number: str, picture: bytes) -> None:
     paragraph = document.add_paragraph()
     paragraph.paragraph_format.keep_with_next = True
+    paragraph.paragraph_format.space_before = Pt(8)
+    paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
     shape = paragraph.add_run().add_picture(io.BytesIO(picture), width=Mm(_FIGURE_MM))
     if (shrink := Mm(_TALLEST_FIGURE_MM) / shape.height) < 1:
         shape.width, shape.height = Mm(_FIGURE_MM * shrink), Mm(_TALLEST_FIGURE_MM)
@@ -176,9 +179,8 @@ def _fitted_widths(table: Table, body: Sequence[Sequence[Cell]]) -> tuple[float,
         least.append(min(max(map(len, [*pieces, *header.split(), "--"])) + 1, 25))
         wanted.append(max(least[-1], *map(len, texts), min(len(header), 16)))
     room = _TEXT_TWIPS - 2 * _PADDING_TWIPS * len(least)
-    # A letter is about half as wide as its size in points, and a point is 20 twips.
-    points = max(_SMALLEST_POINTS, min(_TABLE_POINTS, room / 10 / sum(least)))
-    spare = room / 10 / points - sum(least)
+    points = max(_SMALLEST_POINTS, min(_TABLE_POINTS, room / _LETTER_TWIPS / sum(least)))
+    spare = room / _LETTER_TWIPS / points - sum(least)
     share = min(1, max(0, spare) / (sum(wanted) - sum(least) or 1))
     letters = [low + share * (high - low) for low, high in zip(least, wanted, strict=True)]
     return points, [int(room * n / sum(letters)) + 2 * _PADDING_TWIPS for n in letters]

@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 from drymodel.arrays import Array
 from drymodel.report.canvas import LINE_HEIGHT, Canvas, width_of, wrapped
 from drymodel.report.chart import GREY, Chart, Panel, Series
-from drymodel.report.marks import draw_key, draw_series, draw_surface
+from drymodel.report.marks import draw_key, draw_series, draw_surface, marker_size
 from drymodel.report.scales import Scale, scale_for
 
 # All in points.
@@ -18,7 +18,7 @@ WIDTH = 90 / 25.4 * 72
 _SMALL, _LABEL = 7.0, 7.5
 _LINE = _LABEL * LINE_HEIGHT
 _EDGE, _GAP, _TICK, _KEY = 3.0, 8.0, 2.5, 17.0
-_NAME_WIDTH, _NAME_HEIGHT = 95.0, 15.0
+_NAME_WIDTH, _NAME_HEIGHT = 95.0, 14.0
 _FRAME = {"color": "#333333", "linewidth": 0.5, "solid_capstyle": "projecting"}
 
 
@@ -34,14 +34,14 @@ def draw(chart: Chart, simulated: bool) -> Canvas:
     """Call it within house_style()."""
     legend, top = _legend(chart)
     grid = _Grid(chart, top)
-    canvas = Canvas(WIDTH, grid.bottom + _EDGE + _SMALL * simulated)
+    canvas = Canvas(WIDTH, grid.bottom + _EDGE + _LINE * simulated)
     for entry in legend:
         for series in entry.series:
             draw_key(canvas, series, entry.x, entry.x + _KEY, entry.y)
         _lines(canvas, entry.x + _KEY + 3, entry.y, entry.lines, _SMALL)
     grid.draw(canvas)
     if simulated:
-        label = (WIDTH - _EDGE, grid.bottom + _SMALL / 2, "Simulated data", _SMALL)
+        label = (WIDTH - _EDGE, grid.bottom + _LINE - _SMALL / 2, "Simulated data", _SMALL)
         canvas.text(*label, ha="right", color="#666666")
     return canvas
 
@@ -69,6 +69,13 @@ def _lines(
 ) -> None:
     for number, line in enumerate(lines):
         canvas.text(x, y + number * size * LINE_HEIGHT, line, size, **look)
+
+
+def _note(canvas: Canvas, text: str, x: float, y: float) -> None:
+    """On a pale patch, in case points lie behind it."""
+    corners = np.repeat([x - 1, x + 1 + width_of(text, _SMALL)], 2), y + np.array([-4, 4, 4, -4])
+    canvas.fill(*corners, color="white", alpha=0.75, zorder=2.8)
+    canvas.text(x, y, text.replace("-", "−"), _SMALL)
 
 
 def _values(panel: Panel, along: str) -> list[Array]:
@@ -105,7 +112,8 @@ class _Grid:
         left = _EDGE + self.label_width + self.numbers_width
         gap = _GAP + self.numbers_width * (not chart.shared) + self.label_width * (not self.one_y)
         width = (WIDTH - left - _GAP - gap * (self.columns - 1)) / self.columns
-        height = max(len(panel.y.names) for panel in panels) * _NAME_HEIGHT or chart.aspect * width
+        names = max(len(panel.y.names) for panel in panels)
+        height = max(names, 3.5) * _NAME_HEIGHT if names else chart.aspect * width
         self.across = [_uncrowded(scale, width) for scale in self._scales("x", int(width / 40) + 2)]
 
         self.titles = [
@@ -153,6 +161,8 @@ class _Grid:
 
     def draw(self, canvas: Canvas) -> None:
         whole = Bbox.union(self.boxes)
+        crowds = (sum(len(s.x) for s in p.series if s.kind == "points") for p in self.chart.panels)
+        size = marker_size(max(crowds), self.boxes[0])
         for number, (panel, box) in enumerate(zip(self.chart.panels, self.boxes, strict=True)):
             across, up = self.across[number], self.up[number]
             numbered = not self.chart.shared or number % self.columns == 0
@@ -160,10 +170,11 @@ class _Grid:
             if panel.surface:
                 draw_surface(canvas, panel.surface, box, across, up)
             for series in panel.series:
-                draw_series(canvas, series, box, across, up)
+                draw_series(canvas, series, box, across, up, size)
             title = self.titles[number]
             _lines(canvas, box.x0, box.y0 + 2 - len(title) * _SMALL * LINE_HEIGHT, title, _SMALL)
-            _lines(canvas, box.x0 + 4, box.y0 + 6, panel.note.splitlines(), _SMALL)
+            if panel.note:
+                _note(canvas, panel.note, box.x0 + 4, box.y0 + 6)
             if number == 0 or not self.one_x:
                 under = whole if self.one_x else box
                 x, y = under.x0 + under.width / 2, under.y1 + _TICK + 1.5 * _LINE + 2

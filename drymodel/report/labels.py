@@ -76,6 +76,9 @@ class Labels:
     def axis(self, column: str) -> str:
         return with_unit(self.title(column), self._split(column)[1])
 
+    def heading(self, column: str) -> str:
+        return with_unit(self.title(column), self.unit(column))
+
     def amount(self, column: str, text: str) -> str:
         return f"{text} {self.unit(column)}".rstrip()
 
@@ -100,10 +103,6 @@ class Labels:
             return label
         values = [float(v) if re.fullmatch(r"-?\d+(\.\d+)?", v) else v for v in pairs[1::2]]
         return self.setting(pairs[::2], values)
-
-
-def power_of_ten(exponent: int) -> str:
-    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
 
 
 def with_unit(name: str, unit: str) -> str:

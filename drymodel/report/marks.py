@@ -3,11 +3,12 @@
 from typing import Any
 
 import numpy as np
+from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 
 from drymodel.arrays import Array
 from drymodel.report.canvas import TEXT_COLOUR, Canvas
-from drymodel.report.chart import GREY, INK, Series, Surface
+from drymodel.report.chart import GREY, INK, Series, Surface, extent
 from drymodel.report.scales import Scale, tick_labels
 
 # Okabe and Ito's colours and two of Paul Tol's, then GREY and INK. Each has its own marker and
@@ -25,12 +26,20 @@ _STYLES: tuple[tuple[str, str, tuple[float, ...]], ...] = (
     ("#808080", "o", (2.5, 2)),
     (TEXT_COLOUR, "o", ()),
 )
-_CROWD = 150
+_LARGEST_MARKER, _SMALLEST_MARKER = 3.8, 1.9
 _ROW_HEIGHT = 0.75
-_CONTOURS = 8
+_CONTOURS = 11
 
 
-def draw_series(canvas: Canvas, series: Series, box: Bbox, across: Scale, up: Scale) -> None:
+def marker_size(points: int, box: Bbox) -> float:
+    """Smaller in a crowded panel."""
+    room = (box.width * box.height / max(points, 1)) ** 0.5
+    return float(np.clip(1.6 + room / 8, _SMALLEST_MARKER, _LARGEST_MARKER))
+
+
+def draw_series(
+    canvas: Canvas, series: Series, box: Bbox, across: Scale, up: Scale, size: float
+) -> None:
     def x_of(values: Array) -> Array:
         return box.x0 + box.width * across.share(values)
 
@@ -49,7 +58,7 @@ def draw_series(canvas: Canvas, series: Series, box: Bbox, across: Scale, up: Sc
             x = np.column_stack([x_of(series.low), x_of(series.high), x * np.nan]).ravel()
             y = np.repeat(y, 3)
     if len(x):
-        _mark(canvas, series, x, y, box)
+        _mark(canvas, series, x, y, box, size)
 
 
 def draw_key(canvas: Canvas, series: Series, left: float, right: float, y: float) -> None:
@@ -61,14 +70,25 @@ def draw_key(canvas: Canvas, series: Series, left: float, right: float, y: float
         _mark(canvas, series, np.array([left, right]), np.array([y, y]))
 
 
-def _mark(canvas: Canvas, series: Series, x: Array, y: Array, clip: Bbox | None = None) -> None:
+def _mark(
+    canvas: Canvas,
+    series: Series,
+    x: Array,
+    y: Array,
+    clip: Bbox | None = None,
+    size: float = _LARGEST_MARKER,
+) -> None:
     colour, marker, dashes = _STYLES[series.style]
     look: dict[str, Any]
     if series.kind == "band":
         return canvas.fill(x, y, clip, color=colour, alpha=0.2)
     if series.kind == "points":
-        size = 2.2 if len(x) > _CROWD or series.style == GREY else 3.1 if len(x) > 12 else 3.8
-        look = {"linestyle": "", "marker": marker, "markersize": size, "markeredgewidth": size / 5}
+        look = {
+            "linestyle": "",
+            "marker": marker,
+            "markersize": size,
+            "markeredgewidth": max(size / 5, 0.5),
+        }
         look |= {"markerfacecolor": "none", "zorder": 2.5}
     elif series.kind == "span":
         look = {"linewidth": 3.5, "solid_capstyle": "butt", "alpha": 0.45}
@@ -84,8 +104,8 @@ def draw_surface(canvas: Canvas, surface: Surface, box: Bbox, across: Scale, up:
     axes.set(xlim=(across.low, across.high), ylim=(up.low, up.high))
     axes.set_axis_off()
     grid = (surface.x, surface.y, np.ma.masked_invalid(surface.z))
-    filled = axes.contourf(*grid, levels=_CONTOURS, cmap="Blues")
-    levels = np.asarray(filled.levels)
+    levels = MaxNLocator(_CONTOURS, steps=[1, 2, 5, 10]).tick_values(*extent(surface.z))
+    filled = axes.contourf(*grid, levels=levels, cmap="Blues")
     filled.set_clim(levels[0], levels[0] + 1.7 * np.ptp(levels))
     lines = axes.contour(*grid, levels=levels, colors="#333", linewidths=0.4, linestyles="solid")
     axes.clabel(lines, fmt=dict(zip(levels, tick_labels(list(levels)), strict=True)), fontsize=7)

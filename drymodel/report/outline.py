@@ -48,7 +48,7 @@ class Table:
         if len(self.rows) <= MOST_ROWS:
             return self.note
         return (
-            f"The first {MOST_ROWS} of {len(self.rows):,} rows; `drymodel report --format xlsx` "
+            f"The first {MOST_ROWS} of {len(self.rows):,} rows; the report's workbook "
             f"has them all. {self.note}"
         )
 
@@ -57,7 +57,11 @@ class Table:
 class Measure:
     label: str
     value: str
-    beside: str
+    unit: str = ""
+    beside: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.value} {self.unit}".rstrip() + f". {self.beside}".rstrip()
 
 
 @dataclass(frozen=True)
@@ -103,10 +107,20 @@ class Outline:
         return f"{'Table' if isinstance(block, Table) else 'Figure'} {place}"
 
 
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def typeset(numeral: str) -> str:
+    """-1.2e-05 as a journal prints it."""
+    digits, _, exponent = numeral.partition("e")
+    return digits.replace("-", "−") + (f"×{power_of_ten(int(exponent))}" if exponent else "")
+
+
 def number(value: Any, show: Callable[[float], str] = significant, *, strong: bool = False) -> Cell:
     if value is None or math.isnan(value):
         return Cell("")
-    return Cell(show(value), float(value) if math.isfinite(value) else None, strong=strong)
+    return Cell(typeset(show(value)), float(value) if math.isfinite(value) else None, strong=strong)
 
 
 def count(value: Any) -> Cell:
@@ -121,7 +135,7 @@ def p_value(value: Any) -> Cell:
 
 def interval(lower: Any, upper: Any, digits: int = 3) -> str:
     low, high = significant(lower, digits), significant(upper, digits)
-    return f"{low} to {high}" if low and high else ""
+    return f"{typeset(low)} to {typeset(high)}" if low and high else ""
 
 
 def words(value: Any) -> str:

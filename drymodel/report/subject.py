@@ -11,7 +11,7 @@ import pandas as pd
 from drymodel.arrays import Array, Indices
 from drymodel.data.split import SUBSETS
 from drymodel.models.samples import distinct_rows
-from drymodel.report.chart import STYLES, Chart, Series
+from drymodel.report.chart import Chart, Series
 from drymodel.report.labels import Labels
 from drymodel.report.outline import joined
 from drymodel.runs.folders import file_name
@@ -66,9 +66,6 @@ class Subject:
         """The models that predict, then the known correlations."""
         known = [name for name in self.run.scores(target) if name not in self.run.model_names]
         return self.predicting + known
-
-    def style(self, model: str, target: str) -> int:
-        return self.rivals(target).index(model) % STYLES
 
     def unseen_subset(self, target: str) -> str | None:
         """The most independent subset that none of the models was fitted on."""

@@ -32,7 +32,7 @@ def render(outline: Outline, pictures: Mapping[str, bytes]) -> bytes:
 
 def _number_format(text: str) -> str:
     """The cell holds every digit, and shows those of `text`."""
-    digits, _, exponent = text.partition("e")
+    digits, _, exponent = text.partition("×")
     decimals = "0" * len(digits.partition(".")[2])
     return f"0.{decimals}".rstrip(".") + "E+00" * bool(exponent)
 
@@ -74,9 +74,7 @@ class _Writer:
             for block in section.blocks:
                 if isinstance(block, Answer):
                     lines += [(block.headline, True), (block.text, False)]
-                    lines += [
-                        (f"• {m.label}: {m.value}. {m.beside}", False) for m in block.measures
-                    ]
+                    lines += [(f"• {measure}", False) for measure in block.measures]
                 elif isinstance(block, Points):
                     lines += [(block.title, True), *((f"• {item}", False) for item in block.items)]
                 elif isinstance(block, Table | Chart):

@@ -104,25 +104,26 @@ def left_out_curves(subject: Subject, target: str) -> Iterator[Chart]:
         line = members[first]
         series = [Series("points", "Measured", time[rows[members]], observed[members], INK)]
         series += [
-            Series("line", model, times, each.predicted[line], subject.style(model, target))
-            for model, each in found.items()
+            Series("line", model, times, each.predicted[line], style)
+            for style, (model, each) in enumerate(found.items())
         ]
         middle, (low, high) = found[best].predicted[line], edges[:, line]
         if not own_band and len(others := errors[folds != folds[line[0]]]):
             half = np.quantile(others, COVERAGE)
             low, high = middle - half, middle + half
-        band = f"{COVERAGE:.0%} band of {best}"
+        band = f"{COVERAGE:.0%} band"
         if np.isfinite(low).any():
-            series.append(Series("band", band, times, middle, series[1].style, low, high))
+            series.append(Series("band", band, times, middle, 0, low, high))
         series.append(guide("Naive guess", extent(times), [naive[line[0]]] * 2))
         panels.append(Panel(time_axis, axis, series, name))
-    basis = "the model's own" if own_band else "set by its errors on the other folds"
+    basis = "as the model gives it" if own_band else "set by its errors on the other folds"
     more += f" The best {_MOST_LINES} models are shown." * (len(models) > _MOST_LINES)
     yield Chart(
         figure_name("left-out-curves", target),
         f"{subject.labels.title(target)} predicted for a {subject.left_out_noun} that was left out",
         "In each panel the models were trained again without any of the readings shown, so this is "
-        f"what to expect of an experiment that was never run. The band is {basis}.{more}",
+        f"what to expect of an experiment that was never run. "
+        f"The band is that of {best}, {basis}.{more}",
         panels,
         shared="y",
         columns=1 if len(panels) <= 3 else 2,

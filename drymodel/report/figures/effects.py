@@ -67,12 +67,12 @@ def _held(subject: Subject, predictor: Predictor, but: tuple[int, ...] = ()) -> 
 
 
 def _curves(subject: Subject, predictor: Predictor, sweeps: list[_Sweep]) -> Chart:
-    labels, style = subject.labels, subject.style(predictor.name, predictor.target)
+    labels = subject.labels
     panels = []
     for sweep in sorted(sweeps[:_MOST_CURVES], key=lambda sweep: sweep.column):
-        series = [Series("line", predictor.name, sweep.values, sweep.predicted, style)]
+        series = [Series("line", predictor.name, sweep.values, sweep.predicted)]
         if np.isfinite(edges := predictor.band(sweep.x, sweep.predicted)).any():
-            series.append(Series("band", _BAND, sweep.values, sweep.predicted, style, *edges))
+            series.append(Series("band", _BAND, sweep.values, sweep.predicted, 0, *edges))
         across = Axis(labels.axis(subject.rows.inputs[sweep.column].name))
         panels.append(Panel(across, Axis(labels.axis(predictor.target)), series))
     more = f" These are the strongest {len(panels)} of {len(sweeps)}." * (len(panels) < len(sweeps))
@@ -88,7 +88,7 @@ def _curves(subject: Subject, predictor: Predictor, sweeps: list[_Sweep]) -> Cha
 
 
 def _levels(subject: Subject, predictor: Predictor, sweeps: list[_Sweep]) -> Chart:
-    labels, style = subject.labels, subject.style(predictor.name, predictor.target)
+    labels = subject.labels
     names = []
     for sweep in sweeps:
         described = subject.rows.inputs[sweep.column]
@@ -96,9 +96,9 @@ def _levels(subject: Subject, predictor: Predictor, sweeps: list[_Sweep]) -> Cha
         names += [prefix + described.levels[int(level)] for level in sweep.values]
     x = np.concatenate([sweep.x for sweep in sweeps])[:_MOST_NAMES]
     predicted, places = predictor.predict(x), np.arange(len(x), dtype=float)
-    series = [Series("points", predictor.name, predicted, places, style)]
+    series = [Series("points", predictor.name, predicted, places)]
     if np.isfinite(edges := predictor.band(x, predicted)).any():
-        series.append(Series("span", _BAND, predicted, places, style, *edges))
+        series.append(Series("span", _BAND, predicted, places, 0, *edges))
     of = subject.rows.inputs[sweeps[0].column].name if len(sweeps) == 1 else "each text input"
     more = f" At most {_MOST_NAMES} levels are shown." * (len(x) == _MOST_NAMES)
     return Chart(
@@ -117,7 +117,7 @@ def _surface(subject: Subject, predictor: Predictor, across: _Sweep, up: _Sweep)
     low, high = extent(heights)
     if high - low <= 1e-9 * abs(high):
         return
-    x = subject.rows.x
+    x = subject.rows.x[subject.rows.frame[predictor.target].notna().to_numpy()]
     marked = np.unique(x[spread(len(x), _MOST_MARKED)][:, columns], axis=0)
     measured = Series("points", "Where there are readings", marked[:, 0], marked[:, 1], GREY)
     name = labels.axis(predictor.target)

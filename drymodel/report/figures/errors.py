@@ -76,8 +76,7 @@ def cross_plots(subject: Subject, target: str) -> Iterator[Chart]:
     subset, found, which = _hardest(subject, target)
     scores, parts = subject.run.scores(target), []
     for model, each in list(found.items())[:_MOST_PANELS]:
-        style = subject.style(model, target)
-        points = Series("points", model, each.observed, each.predicted, style, in_legend=False)
+        points = Series("points", model, each.observed, each.predicted, in_legend=False)
         r2 = near_one(scores[model][subset]["r2"])
         parts.append((model, r2 and f"R² = {r2}", [points]))
     if len(found) > _MOST_PANELS:
@@ -137,14 +136,15 @@ def residuals(subject: Subject, target: str) -> Iterator[Chart]:
 def cumulative_error(subject: Subject, target: str) -> Iterator[Chart]:
     _, found, which = _hardest(subject, target)
     series = []
-    for model, each in list(found.items())[:STYLES]:
+    for style, model, each in zip(range(STYLES), found, found.values(), strict=False):
         errors = np.sort(100 * np.abs(1 - each.predicted / each.observed)[each.observed != 0])
         shown = spread(len(errors), 150)
         share = 100 * (shown + 1) / len(errors)
-        series.append(Series("line", model, errors[shown], share, subject.style(model, target)))
+        series.append(Series("line", model, errors[shown], share, style))
     # The long tail of the worst model would squeeze the others into a corner.
     reach = 1.5 * float(np.median([extent(each.x[each.y <= 95])[1] for each in series]))
     x = Axis("Absolute relative error (%)", within=(0, reach))
+    which += f" The first {STYLES} of {len(found)} models are shown." * (len(found) > STYLES)
     yield Chart(
         figure_name("cumulative-error", target),
         f"Cumulative frequency of errors in {subject.labels.name(target)}",

@@ -64,7 +64,7 @@ def _rule_view(
         column = sources.index(each.input)
         own = [n for n, membership in enumerate(model.memberships) if membership.column == column]
         at = point[model.inputs.source[column]]
-        series = [guide("The input's value", [at, at], [-0.49, len(rules) - 0.51])]
+        series = [guide("Value at this point", [at, at], [-0.49, len(rules) - 0.51])]
         for row, rule in enumerate(rules):
             if (membership := model.rules[rule, column]) in own:
                 degrees = each.after[own.index(membership)]

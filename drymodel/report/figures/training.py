@@ -50,7 +50,7 @@ def histories(subject: Subject, target: str) -> Iterator[Chart]:
         if isinstance(best, int):
             ends = extent(*(each.y[each.y > 0] for each in series))
             series.append(guide("Best epoch", [best, best], ends))
-            title += f", best epoch {best}"
+            title += f", best at {best}"
         across, up = Axis("Epoch", whole=True), Axis(_mse(subject, target), log=True)
         panels.append(Panel(across, up, series, title))
     if panels:

@@ -6,28 +6,35 @@ from typing import Any
 
 from drymodel.analysis.verdict import unseen_rows
 from drymodel.digits import significant
-from drymodel.report.outline import Answer, Block, Measure, Points, joined
+from drymodel.report.outline import Answer, Block, Measure, Points, joined, typeset
 from drymodel.report.sections.thin_layer import best_equations
-from drymodel.report.sections.training import fit_warnings
 from drymodel.report.subject import Subject
 
-_MOST_CAUTIONS = 8
+_MOST_CAUTIONS = 6
+_HARDLY_BETTER = 0.9
 
 
 def answer(subject: Subject) -> Iterator[Block]:
     for target in subject.best:
         yield _for_target(subject, target)
     yield from best_equations(subject)
-    if cautions := list(dict.fromkeys(_cautions(subject))):
-        if (more := len(cautions) - _MOST_CAUTIONS) > 1:
-            cautions[_MOST_CAUTIONS:] = [f"{more} more are listed under Scores and Training."]
-        yield Points("What to beware of", cautions, warning=True)
     if subject.best:
         yield (
             "An error here is the RMSE: the typical distance between a prediction and the "
             "measured value. The naive guess, which any useful model must beat, is the mean of "
             "the training rows."
         )
+    first, further = cautions(subject)
+    if first:
+        pointer = [f"{len(further)} more are listed under Scores."] * bool(further)
+        yield Points("What to beware of", first + pointer, warning=True)
+
+
+def cautions(subject: Subject) -> tuple[list[str], list[str]]:
+    """Those for the opening, and the rest."""
+    found = list(dict.fromkeys(_cautions(subject)))
+    cut = _MOST_CAUTIONS if len(found) > _MOST_CAUTIONS + 1 else len(found)
+    return found[:cut], found[cut:]
 
 
 def _for_target(subject: Subject, target: str) -> Answer:
@@ -36,7 +43,7 @@ def _for_target(subject: Subject, target: str) -> Answer:
     unseen, left_out = unseen_rows(scores), scores.get("crossval")
     method = subject.run.entry(choice.model, target).facts.get("method")
     reason = choice.reason.replace("RMSE", "error").replace("MAPE", "percent error")
-    text = f"{choice.model} is {method}. " * bool(method) + f"It was chosen as {reason}."
+    text = f"It was chosen as {reason}."
     measures = []
     if unseen:
         measures.append(_measure(subject, f"Error on {unseen['n']:,} unseen rows", unseen))
@@ -49,6 +56,7 @@ def _for_target(subject: Subject, target: str) -> Answer:
         text += f" For {new} {_against_naive(hardest)}."
     else:
         measures.append(_measure(subject, "Error on the rows it was fitted on", scores["fitted"]))
+    text += f" It is {method}." * bool(method)
     best = "the best model is" if "lowest" in choice.reason else "the model used is"
     return Answer(f"For {subject.labels.name(target)}, {best} {choice.model}", text, measures)
 
@@ -57,20 +65,23 @@ def _against_naive(score: Mapping[str, Any]) -> str:
     error, naive = score["rmse"], score["baseline_rmse"]
     if not math.isfinite(error):
         return "it does not always give a value"
-    if error >= naive:
-        return "it is no better than the naive guess, so do not rely on it there"
-    share = error / naive
-    shown = "under 1%" if share < 0.01 else f"{share:.0%}"
-    return f"its error is {shown} of the naive guess's"
+    if error >= _HARDLY_BETTER * naive:
+        how = "no better" if error >= naive else "hardly better"
+        return f"it is {how} than the naive guess, so do not rely on it there"
+    if error < naive / 100:
+        return "it is over 100 times closer than the naive guess"
+    return f"it is {significant(naive / error, 2)} times closer than the naive guess"
 
 
 def _measure(subject: Subject, label: str, score: Mapping[str, Any]) -> Measure:
-    error = significant(score["rmse"])
-    beside = f"Naive guess: {significant(score['baseline_rmse'])}."
-    if math.isfinite(score["mape"]):
-        beside += f" Off by {significant(score['mape'], 2)}% on average."
-    value = subject.labels.amount(score["target"], error) if error else "no value"
-    return Measure(label, value, beside)
+    error, naive = (typeset(significant(score[key])) for key in ("rmse", "baseline_rmse"))
+    if not error:
+        return Measure(label, "no value")
+    beside = f"Naive guess: {naive}."
+    # Near dryness a small error is a huge percentage, which would only mislead.
+    if math.isfinite(score["mape"]) and not subject.data.drying:
+        beside = f"Off by {significant(score['mape'], 2)}% on average. {beside}"
+    return Measure(label, error, subject.labels.unit(score["target"]), beside)
 
 
 def _cautions(subject: Subject) -> Iterator[str]:
@@ -92,7 +103,10 @@ def _cautions(subject: Subject) -> Iterator[str]:
             )
     if findings := len(run.table("findings")):
         yield f"Values in the data that are worth a second look: {findings:,} (see The data)."
-    warnings = fit_warnings(subject)
+    warnings = {
+        (fit.model, fit.target): [f"{fit.model} for {fit.target}: {text}" for text in fit.warnings]
+        for fit in run.manifest.fits
+    }
     for target, model in subject.best.items():
         yield from warnings[model, target]
     if ranges := _ranges(subject):

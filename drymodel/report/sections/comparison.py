@@ -8,7 +8,17 @@ from typing import Any
 import pandas as pd
 
 from drymodel.digits import significant
-from drymodel.report.outline import Block, Cell, Table, count, interval, number, p_value, words
+from drymodel.report.outline import (
+    Block,
+    Cell,
+    Table,
+    count,
+    interval,
+    number,
+    p_value,
+    typeset,
+    words,
+)
 from drymodel.report.subject import Subject
 
 # Beyond this, a column for each level would not fit a page.
@@ -18,19 +28,23 @@ _MOST_COLUMNS = 6
 def pair_test(subject: Subject) -> str:
     compare = subject.run.config.study.compare
     name = "Tukey's test" if compare and compare.test == "tukey" else "Fisher's LSD test"
-    return f"{name} at p ≤ {compare.alpha if compare else 0.05:g}"
+    return f"{name} at p\u00a0≤\u00a0{compare.alpha if compare else 0.05:g}"
 
 
 def letters_note(subject: Subject, means: str) -> str:
     return f"{means} that share a letter do not differ by {pair_test(subject)}."
 
 
-def mean_and_sd(mean: float, sd: float | None, letters: str) -> Cell:
-    """The SD has two significant digits, and the mean as many decimals."""
-    spread = significant(sd, 2)
-    if not spread or not sd or "e" in spread or abs(mean) > 1e6 * sd:
-        return Cell(" ± ".join(filter(None, [significant(mean), spread])), letters=letters)
-    return Cell(f"{mean:.{len(spread.partition('.')[2])}f} ± {spread}", letters=letters)
+def mean_and_sd(mean: float, sd: float | None, widest: float, letters: str) -> Cell:
+    """With the decimals that give the widest of the SDs compared two significant digits."""
+    if math.isnan(mean):
+        return Cell("")
+    values = [mean] if sd is None or math.isnan(sd) else [mean, sd]
+    if widest > 1e-6 * abs(mean) and "e" not in (shown := significant(widest, 2)):
+        texts = [f"{value:.{len(shown.partition('.')[2])}f}" for value in values]
+    else:
+        texts = [*map(significant, values, (3, 2))]
+    return Cell(" ± ".join(map(typeset, texts)), letters=letters)
 
 
 def test_rows(subject: Subject, tests: Sequence[dict[Any, Any]]) -> list[list[Cell | str]]:
@@ -55,7 +69,7 @@ def comparison(subject: Subject) -> Iterator[Block]:
     if len(bias := subject.run.table("bias")):
         rows: list[list[Cell | str]] = [
             [
-                *(subject.labels.axis(row["target"]), row["model"], count(row["n"])),
+                *(subject.labels.heading(row["target"]), row["model"], count(row["n"])),
                 *(
                     number(row["bias"], partial(significant, digits=2)),
                     interval(row["lower"], row["upper"], 2),
@@ -72,16 +86,17 @@ def comparison(subject: Subject) -> Iterator[Block]:
 def _means(
     subject: Subject, target: str, by: str, means: pd.DataFrame, test: dict[Any, Any]
 ) -> Table:
+    widest = means["sd"].astype(float).max()
     cells = {
         (row["method"], words(row["level"])): mean_and_sd(
-            row["mean"], row["sd"], words(row["letters"])
+            row["mean"], row["sd"], widest, words(row["letters"])
         )
         for row in means.to_dict("records")
     }
     methods, levels = (list(dict.fromkeys(keys)) for keys in zip(*cells, strict=True))
     names = ["Experimental", *methods[1:]]
     grid = [[cells[method, level] for level in levels] for method in methods]
-    corner, above, down, across = "Method", subject.labels.axis(by), names, levels
+    corner, above, down, across = "Method", subject.labels.heading(by), names, levels
     if len(levels) > max(_MOST_COLUMNS, len(methods)):
         corner, above, down, across = above, corner, across, down
         grid = [list(column) for column in zip(*grid, strict=True)]
@@ -90,7 +105,7 @@ def _means(
     tests = test_rows(subject, [test | {"lsd": math.nan if lsd is None else lsd}])
     return Table(
         f"Means {target}",
-        f"{subject.labels.axis(target)} as measured and as predicted, mean ± SD",
+        f"{subject.labels.heading(target)} as measured and as predicted, mean ± SD",
         [corner, *across],
         rows + [[*row, *[""] * (len(across) - 1)] for row in tests],
         note=letters_note(subject, "Across the whole table, means"),

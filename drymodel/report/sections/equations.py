@@ -1,13 +1,13 @@
 """The models that can be written down: formulas, blends and fuzzy rules."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
 
 from drymodel.digits import significant
 from drymodel.report.figures.fuzzy import fuzzy_figures
-from drymodel.report.outline import Block, Cell, Points, Table, count, interval, number, words
+from drymodel.report.outline import Block, Cell, Points, Table, count, interval, number
 from drymodel.report.subject import Subject
 
 
@@ -23,8 +23,7 @@ def equations(subject: Subject) -> Iterator[Block]:
         yield Points("Fitted equations", written)
     parameters = subject.run.table("parameters")
     if len(parameters) and len(own := parameters[parameters["model"].isin(subject.predicting)]):
-        labels = {"model": "Model", "target": "Target"}
-        yield parameter_table("Parameters", "Parameters of the equations", own, labels)
+        yield _parameters(own)
     for (model,), table in subject.parts("committee", "model").items():
         weights = table.pivot_table("weight", "member", "target", sort=False)
         rows: list[list[Cell | str]] = [
@@ -46,21 +45,18 @@ def equations(subject: Subject) -> Iterator[Block]:
         yield Table(f"Candidates {target}", title, headers, rows)
 
 
-def parameter_table(name: str, title: str, table: pd.DataFrame, labels: Mapping[str, str]) -> Table:
+def _parameters(table: pd.DataFrame) -> Table:
     rows: list[list[Cell | str]] = [
         [
-            *(words(row[column]) for column in labels),
-            row["parameter"] + "*" * (words(row.get("status")) not in ("", "ok")),
+            *(row["model"], row["target"], row["parameter"]),
             number(row["value"], partial(significant, digits=5)),
             number(row["std_error"], partial(significant, digits=2)),
             interval(row["lower"], row["upper"], 4),
         ]
         for row in table.to_dict("records")
     ]
-    unsound = any(str(row[len(labels)]).endswith("*") for row in rows)
-    headers = [*labels.values(), "Parameter", "Value", "Standard error", "95% interval"]
-    note = "* The fit is not sound; parameters.csv says why." * unsound
-    return Table(name, title, headers, rows, len(labels) + 1, note, grouped=len(labels))
+    headers = ["Model", "Target", "Parameter", "Value", "Standard error", "95% interval"]
+    return Table("Parameters", "Parameters of the equations", headers, rows, labels=3, grouped=2)
 
 
 def fuzzy_rules(subject: Subject) -> Iterator[Block]:

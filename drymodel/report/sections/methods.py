@@ -35,8 +35,8 @@ def _data(subject: Subject) -> Iterator[str]:
         given = drying.equilibrium_moisture_db
         equilibrium = f"the column {given}" if isinstance(given, str) else f"{given:g} g/g"
         yield (
-            "The moisture ratio was MR = (M − Me) / (M0 − Me), where M is the moisture content on "
-            "a dry basis, M0 its initial value and Me its equilibrium value, "
+            "The moisture ratio was MR = (M − Mₑ)/(M₀ − Mₑ), where M is the moisture content on "
+            "a dry basis, M₀ its initial value and Mₑ its equilibrium value, "
             f"taken as {equilibrium}."
         )
     if drying and "dr" in rows.frame:
@@ -75,7 +75,7 @@ def _models(subject: Subject) -> Iterator[str]:
             yield f"The curves were described by {next(iter(ways))}."
             continue
         told = [way + f", for {joined(of)}" * (len(ways) > 1) for way, of in ways.items()]
-        yield f"The model {name} was {'; '.join(told)}."
+        yield f"The model “{name}” was {'; '.join(told)}."
         if fits[0].fit_on != ("train",):
             yield f"It was fitted on the {joined([_SUBSET_WORDS[s] for s in fits[0].fit_on])} rows."
         if searched := run.config.models[name].tried:
@@ -148,7 +148,9 @@ def the_data(subject: Subject) -> Iterator[Block]:
     notes = []
     for name in (*data.inputs, *data.targets):
         column = subject.rows.frame[name]
-        rows.append([subject.labels.axis(name), name, "input" if name in data.inputs else "target"])
+        rows.append(
+            [subject.labels.heading(name), name, "input" if name in data.inputs else "target"]
+        )
         if known := levels.get(name):
             rows[-1] += [count(column.count()), *[""] * 4]
             rest = [f"{len(known) - _MOST_LEVELS:,} more"] * (len(known) > _MOST_LEVELS)

@@ -7,8 +7,8 @@ import pandas as pd
 
 from drymodel.digits import near_one
 from drymodel.report.figures.physics import arrhenius_plots
-from drymodel.report.labels import power_of_ten, with_unit
-from drymodel.report.outline import Block, Cell, Table, count, interval, number, words
+from drymodel.report.labels import with_unit
+from drymodel.report.outline import Block, Cell, Table, count, interval, number, power_of_ten, words
 from drymodel.report.sections.comparison import letters_note, mean_and_sd, test_rows
 from drymodel.report.subject import Subject
 
@@ -55,13 +55,18 @@ class _Quantities:
 def _treatments(subject: Subject, table: pd.DataFrame, quantities: _Quantities) -> Table:
     names = list(table["quantity"].unique())
     found = {(row["treatment"], row["quantity"]): row for row in table.to_dict("records")}
+    widest = table["sd"].astype(float).groupby(table["quantity"]).max()
     rows: list[list[Cell | str]] = []
     for treatment, curves in table.groupby("treatment", sort=False)["n"].max().items():
         rows.append([subject.labels.reworded(str(treatment)), count(curves)])
         for name in names:
             row = found.get((treatment, name), {})
             mean, sd = (quantities.scaled(name, row.get(key)) for key in ("mean", "sd"))
-            rows[-1].append(mean_and_sd(mean, sd, words(row.get("letters"))))
+            rows[-1].append(
+                mean_and_sd(
+                    mean, sd, quantities.scaled(name, widest[name]), words(row.get("letters"))
+                )
+            )
     tests = table.drop_duplicates("quantity").to_dict("records")
     for test in tests:
         test["lsd"] = quantities.scaled(test["quantity"], test["lsd"])

@@ -7,6 +7,7 @@ from drymodel.digits import near_one
 from drymodel.report.figures.errors import error_ranking
 from drymodel.report.labels import with_unit
 from drymodel.report.outline import Block, Cell, Points, Table, count, number
+from drymodel.report.sections.answer import cautions
 from drymodel.report.subject import SUBSET_NAMES, Subject
 
 
@@ -15,8 +16,8 @@ def scores(subject: Subject) -> Iterator[Block]:
         yield _summary(subject, target)
     for target in subject.best:
         yield from error_ranking(subject, target)
-    if verdicts := subject.run.verdicts():
-        yield Points("What cross-validation shows", verdicts)
+    if further := cautions(subject)[1]:
+        yield Points("More to beware of", further)
 
 
 def _percent(subject: Subject) -> str:
@@ -110,7 +111,7 @@ def _by_fold(subject: Subject, target: str, scored: list[dict[Any, Any]]) -> Tab
     errors = {(row["fold"], row["model"]): row["rmse"] for row in scored}
     rows: list[list[Cell | str]] = [
         [
-            fold,
+            subject.labels.reworded(fold),
             count(row["n"]),
             *(number(errors.get((fold, model))) for model in models),
             number(row["baseline_rmse"]),

@@ -1,11 +1,13 @@
 """The thin-layer equations that were fitted to each curve."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from drymodel.digits import near_one, significant
+from drymodel.physics.ranking import GOOD
 from drymodel.report.figures.physics import thin_layer_fits
 from drymodel.report.outline import (
     Answer,
@@ -16,9 +18,9 @@ from drymodel.report.outline import (
     count,
     joined,
     number,
+    typeset,
     words,
 )
-from drymodel.report.sections.equations import parameter_table
 from drymodel.report.subject import Subject
 
 _SCORES = ["RMSE", "R²", "Reduced χ²", "AICc"]
@@ -52,8 +54,8 @@ def best_equations(subject: Subject) -> Iterator[Answer]:
                 f"MR = {best['formula']} has the best mean rank by AICc, of {len(ranking)} ranked. "
                 "It describes the curves that were measured, and predicts no others.",
                 [
-                    Measure("Curves on which it is first", f"{best['wins']} of {curves}", ""),
-                    Measure("Error on the readings fitted", significant(best["rmse"]), ""),
+                    Measure("Curves on which it is first", f"{best['wins']} of {curves}"),
+                    Measure("Error on the readings fitted", significant(best["rmse"])),
                 ],
             )
 
@@ -76,7 +78,25 @@ def thin_layer(subject: Subject) -> Iterator[Block]:
             f"Parameters of the {ranking.index[0]} equation, MR = {ranking['formula'].iloc[0]}"
             + f", with t in {unit}" * bool(unit)
         )
-        yield parameter_table("Thin-layer parameters", title, parameters, {"curve": "Curve"})
+        yield _parameters(title, parameters)
+
+
+def _parameters(title: str, table: pd.DataFrame) -> Table:
+    by_curve: dict[str, list[dict[Any, Any]]] = {}
+    for row in table.to_dict("records"):
+        by_curve.setdefault(words(row["curve"]), []).append(row)
+    rows: list[list[Cell | str]] = []
+    for curve, found in by_curve.items():
+        values = (number(row["value"], partial(significant, digits=5)) for row in found)
+        rows.append([curve + "*" * (found[0]["status"] != GOOD), *values])
+        errors = [typeset(significant(row["std_error"], 2)) for row in found]
+        if any(errors):
+            rows.append(["", *(error and f"({error})" for error in errors)])
+    note = "Standard errors are in brackets; parameters.csv has the 95% intervals."
+    note += " * The fit is not sound." * bool((table["status"] != GOOD).any())
+    return Table(
+        "Thin-layer parameters", title, ["Curve", *table["parameter"].unique()], rows, note=note
+    )
 
 
 def _scores(row: dict[Any, Any]) -> list[Cell]:
