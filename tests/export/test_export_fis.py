@@ -8,6 +8,7 @@ from drymodel.errors import InputError
 from drymodel.models.anfis import AnfisSpec
 from drymodel.models.anfis.describe import rule_view
 from drymodel.models.base import Context
+from drymodel.models.samples import Samples
 
 
 def systems(cases):
@@ -35,6 +36,16 @@ def test_fuzzylite_reproduces_rows_where_it_skips_no_rule(cases, program, tmp_pa
         predicted = fuzzylite(program, case.export("fis", tmp_path / f"{name}.fis"), case)
         assert whole.any() or name == "anfis_fcm"
         assert_allclose(predicted[whole], case.expected[whole], atol=1e-10, err_msg=name)
+
+
+def test_fuzzylite_reproduces_the_papers_anfis_throughout_its_ranges(cases, program, tmp_path):
+    rng = np.random.default_rng(0)
+    x = np.array([(time, grams) for grams in (50, 100, 150) for time in range(grams // 4)], float)
+    train = Samples.of(x, np.exp(-((20 * x[:, 0] / x[:, 1]) ** 2)) + rng.normal(0, 0.003, len(x)))
+    model = AnfisSpec(memberships=3).fit(train, train.none(), Context()).model
+    case = type(cases["mlp"])(model, train, rng.uniform(x.min(axis=0), x.max(axis=0), (300, 2)))
+    predicted = fuzzylite(program, case.export("fis", tmp_path / "paper.fis"), case)
+    assert_allclose(predicted, case.expected, rtol=0, atol=1e-12)
 
 
 def test_fuzzylite_reproduces_faint_rules_too_once_all_weights_are_raised(cases, program, tmp_path):

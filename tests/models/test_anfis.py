@@ -1,5 +1,7 @@
 """All data here is simulated, except Mackey-Glass."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -201,6 +203,15 @@ def test_far_from_the_data_a_prediction_stays_among_the_rules_outputs(shape, par
         outputs = rule_view(model, point).outputs
         slack = 1e-9 * np.abs(outputs).max()
         assert outputs.min() - slack <= model.predict(point[None])[0] <= outputs.max() + slack
+
+
+@pytest.mark.parametrize("trainer", ["hybrid", "lm"])
+@pytest.mark.parametrize("inputs", [2, 3])
+def test_on_a_small_grid_of_bells_every_rule_fires_at_every_corner(inputs, trainer):
+    x = smooth(200, inputs=inputs).x
+    model = fit(Samples.of(x, np.exp(-20 * x[:, 0])), trainer=trainer, epochs=80).model
+    for corner in product(*zip(x.min(axis=0), x.max(axis=0), strict=True)):
+        assert rule_view(model, np.array(corner)).strengths.min() > 1e-6
 
 
 def test_where_no_triangle_fires_the_nearest_rule_carries_on():

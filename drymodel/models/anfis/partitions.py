@@ -1,6 +1,7 @@
 """The starting memberships and rules: a grid, or one rule per cluster."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,7 @@ from drymodel.models.anfis.shapes import HALF_WIDTH_PER_SIGMA, SHAPES, ShapeName
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling
 
+FAINTEST_RULE = 1.1e-6
 _WORDS = {
     2: ("low", "high"),
     3: ("low", "medium", "high"),
@@ -55,7 +57,23 @@ def grid(train: Samples, scaling: InputScaling, counts: Sequence[int], shape: Sh
                 _membership(columns[0], name, shape, centre, 1 / (count - 1))
                 for name, centre in zip(names, np.linspace(-1, 1, count), strict=True)
             ]
-    return _layout(memberships, list(product(*choices)), scaling.width)
+    layout = _layout(memberships, list(product(*choices)), scaling.width)
+    numeric = zip(train.inputs, counts, strict=True)
+    least = _least_degree([count for each, count in numeric if count > 1 and not each.levels])
+    return replace(layout, least_degree=least)
+
+
+def _least_degree(counts: Sequence[int]) -> float:
+    """What keeps every rule of a small grid of bells firing throughout the training ranges.
+
+    That steadies predictions between the rows, and fuzzylite then skips no rule of an export.
+    On a larger grid it would flatten the bells too much, and 0 leaves them free.
+    """
+    if not 1 <= len(counts) <= 3:
+        return 0.0
+    least = float(FAINTEST_RULE ** (1 / len(counts)))
+    # The starting degree of an outer bell at the far end, were its b as low as 1.5.
+    return least if 1 / (1 + (2 * max(counts) - 2) ** 3) >= least else 0.0
 
 
 def around_clusters(

@@ -34,6 +34,7 @@ class Layout:
     memberships: tuple[Membership, ...]
     rules: Indices
     weights: Array
+    least_degree: float = 0.0  # For Shape.mend.
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Premises:
     """The rules' conditions as a function of one vector of membership parameters."""
 
     def __init__(self, layout: Layout) -> None:
-        self._memberships = layout.memberships
+        self._memberships, self._least_degree = layout.memberships, layout.least_degree
         self._families = _families(layout.memberships)
         order = np.array([member for family in self._families for member in family.members], int)
         self.columns = np.array([layout.memberships[member].column for member in order], int)
@@ -106,7 +107,7 @@ class Premises:
 
     def mend(self, parameters: Array) -> None:
         for family in self._families:
-            family.shape.mend(parameters[family.span].reshape(family.layout))
+            family.shape.mend(parameters[family.span].reshape(family.layout), self._least_degree)
 
     def memberships(self, parameters: Array) -> tuple[Membership, ...]:
         learnt = list(self._memberships)

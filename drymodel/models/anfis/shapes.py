@@ -5,6 +5,7 @@ and rules can still be compared far from the data, where every degree would roun
 Parameters are (parameters, memberships, 1) and values are (memberships, rows).
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Literal
@@ -26,7 +27,9 @@ OUTSIDE = 60.0
 TAIL = 8.0
 # Training keeps widths above this, on inputs that span -1 to 1.
 NARROWEST = 1e-3
-HALF_WIDTH_PER_SIGMA = float(np.sqrt(2 * np.log(2)))
+# A bell with a smaller b has a cusp.
+GENTLEST = 0.5
+HALF_WIDTH_PER_SIGMA = math.sqrt(2 * math.log(2))
 _TINY, _ONE, _MINUS_TWO = np.array(TINY), np.array(1.0), np.array(-2.0)
 
 
@@ -43,8 +46,11 @@ class Shape(ABC):
     def remoteness(self, x: Array, parameters: Array) -> tuple[Array, Slopes]: ...
 
     @abstractmethod
-    def mend(self, parameters: Array) -> None:
-        """Bring parameters back, in place, to ones that describe this shape."""
+    def mend(self, parameters: Array, least_degree: float) -> None:
+        """Bring parameters back, in place, to ones that describe this shape.
+
+        A bell is also made no steeper than leaves it `least_degree` all the way from -1 to 1.
+        """
 
     def moved(self, parameters: Array, origin: float, gain: float) -> Array:
         """The same membership on the axis (x - origin) * gain."""
@@ -58,7 +64,6 @@ class Bell(Shape):
 
     matlab = "gbellmf"
     roles = ("length", "number", "place")
-    _least = np.array([NARROWEST, 0.5, -np.inf])[:, None, None]
 
     def start(self, centre: float, half_width: float) -> tuple[float, ...]:
         return half_width, 2.0, centre
@@ -91,8 +96,17 @@ class Bell(Shape):
 
         return np.log(inverse_degree), slopes
 
-    def mend(self, parameters: Array) -> None:
-        np.maximum(parameters, self._least, out=parameters)
+    def mend(self, parameters: Array, least_degree: float) -> None:
+        # Plain floats: there are so few that numpy would take longer.
+        room = math.log(1 / least_degree - 1) / 2 if least_degree else math.inf
+        for member, (a, b, c) in enumerate(zip(*parameters[:, :, 0].tolist(), strict=True)):
+            if a < NARROWEST:
+                a = parameters[0, member] = NARROWEST
+            far = math.log((1 + abs(c)) / a)
+            if b * far > room:
+                parameters[1, member] = room / far
+            elif b < GENTLEST:
+                parameters[1, member] = GENTLEST
 
 
 class Gauss(Shape):
@@ -114,7 +128,7 @@ class Gauss(Shape):
 
         return 0.5 * z * z, slopes
 
-    def mend(self, parameters: Array) -> None:
+    def mend(self, parameters: Array, least_degree: float) -> None:
         np.maximum(parameters[0], NARROWEST, out=parameters[0])
 
 
@@ -150,7 +164,7 @@ class Trapezoid(Shape):
 
         return np.where(inside, -np.log(degree), OUTSIDE + TAIL * z * z), slopes
 
-    def mend(self, parameters: Array) -> None:
+    def mend(self, parameters: Array, least_degree: float) -> None:
         parameters.sort(axis=0)
 
 

@@ -35,6 +35,8 @@ def train_system(
     context: Context,
 ) -> tuple[Anfis, Training, History]:
     premises = Premises(start.layout)
+    if start.consequents is None:
+        premises.mend(premises.start)
     linear = start.consequents is None or start.consequents.shape[1] > 1
     split, rules = len(premises.start), len(start.layout.rules)
 
@@ -79,7 +81,7 @@ def train_system(
         inputs=start.inputs,
         target=start.target,
         memberships=premises.memberships(training.point[:split]),
-        start=start.layout.memberships,
+        start=premises.memberships(premises.start),
         rules=start.layout.rules,
         weights=start.layout.weights,
         consequents=learnt if linear else np.pad(learnt, ((0, 0), (start.inputs.width, 0))),
