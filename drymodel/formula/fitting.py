@@ -27,6 +27,7 @@ SEARCH_ROWS = 600
 STARTS_TRIED = 3
 # A fit from a given start that explains less of the variance than this may be in the wrong basin.
 CONVINCING_R2 = 0.95
+WAVE_CORRELATION = 0.2  # Between neighbouring errors.
 
 
 def fit_formula(
@@ -65,7 +66,7 @@ def fit_formula(
         many = len(y) > 1.5 * SEARCH_ROWS
         sample = thinned(task, SEARCH_ROWS, rng or np.random.default_rng(0)) if many else task
         best = finish.best(_from_starts(sample, starts, finish), sample, searched=False)
-        if _needs_search(search, task, best, finish):
+        if _needs_search(search, task, sample, best, finish):
             effort = "quick" if search in ("none", "quick") else "thorough"
             found = _from_guesses(sample, effort, finish, rng or np.random.default_rng(0))
             best = _better(best, finish.best(found, sample, searched=True))
@@ -119,7 +120,9 @@ def _from_starts(task: Task, starts: list[Start], finish: Finish) -> list[Array]
     return minima if finish.is_plain else [*minima, *points[:1]]
 
 
-def _needs_search(search: Search, task: Task, best: FormulaFit | None, finish: Finish) -> bool:
+def _needs_search(
+    search: Search, task: Task, sample: Task, best: FormulaFit | None, finish: Finish
+) -> bool:
     if task.form.linear == len(task.form.parameters) and not finish.conditions:
         return False
     if best is None or search in ("quick", "thorough"):
@@ -127,7 +130,17 @@ def _needs_search(search: Search, task: Task, best: FormulaFit | None, finish: F
     if search == "none":
         return False
     deviations = task.y - task.y.sum() / len(task.y)
-    return not best.sound or best.sse > (1 - CONVINCING_R2) * deviations.dot(deviations)
+    if not best.sound or best.sse > (1 - CONVINCING_R2) * deviations.dot(deviations):
+        return True
+    # A false minimum can fit closely, but it leaves errors that run in waves along an input.
+    nonlinear = len(task.form.parameters) - task.form.linear
+    return nonlinear > 1 and _has_waves(best.predict(sample.columns) - sample.y, sample)
+
+
+def _has_waves(errors: Array, task: Task) -> bool:
+    least = max(WAVE_CORRELATION, 1.5 / math.sqrt(len(errors))) * errors.dot(errors)
+    ordered = (errors[values.argsort()] for values in task.columns.values())
+    return any(along[1:].dot(along[:-1]) > least for along in ordered)
 
 
 def _from_guesses(task: Task, effort: str, finish: Finish, rng: np.random.Generator) -> list[Array]:

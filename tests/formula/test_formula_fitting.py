@@ -68,6 +68,17 @@ def test_a_hopeless_or_partial_start_still_ends_at_the_minimum():
         assert fit(TWO_TERM, DECAY, start=start).sse == pytest.approx(best.sse)
 
 
+def test_a_close_but_false_minimum_is_left_for_the_true_one():
+    peak = "a*exp(-k*t) + b*exp(-((t - m)/w)^2)"
+    y = evaluate(parse(peak), {"t": T, "a": 9, "k": 0.05, "b": 0.8, "m": 80, "w": 6}) + 0.02 * NOISE
+    start = {"k": 0.05, "m": 20, "w": 8}
+
+    trapped = fit(peak, y, start=start, search="none")
+
+    assert trapped.sse < 0.05 * len(y) * y.var() and trapped.values["m"] < 60
+    assert fit(peak, y, start=start).values["m"] == pytest.approx(80, abs=0.5)
+
+
 def test_terms_keep_the_roles_and_signs_that_the_start_gave_them():
     assert fit(TWO_TERM, DECAY, start={"k": 9, "g": 8}).values["k"] == pytest.approx(0.1, rel=0.1)
     assert fit(TWO_TERM, DECAY, start={"k": 8, "g": 9}).values["g"] == pytest.approx(0.1, rel=0.1)

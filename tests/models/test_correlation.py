@@ -41,6 +41,7 @@ def error(found, function, box):
         (lambda a, b, c: a * (b - 25), 2),
         (lambda a, b, c: 2 * (b - 28) ** 0.4 * a**1.5, 4),
         (lambda a, b, c: (1 + 3 * a) / (1 + 0.2 * b), 3),
+        (lambda a, b, c: a * b / (1 + 0.001 * b**2), 2),
         (lambda a, b, c: b / (1 + 0.05 * a * b), 3),
     ],
 )

@@ -40,7 +40,10 @@ class Selector:
             left = self._left_with(last.left, last.cross, last.own, allowed)
             if np.isinf(left.min()):
                 break
-            best.append(self._settled([*last.columns, int(left.argmin())], allowed, keep_constant))
+            columns = [*last.columns, int(left.argmin())]
+            if len(columns) == 2 and not keep_constant:
+                columns = self._best_pair(allowed)
+            best.append(self._settled(columns, allowed, keep_constant))
         # Going back finds the terms that only help together.
         for size in range(len(best) - 1, 0, -1):
             longer = best[size]
@@ -56,6 +59,15 @@ class Selector:
                 lowest = criterion
                 scale = self.lengths[-1] / self.lengths[state.columns]
                 yield Subset(state.columns, state.coefficients * scale)
+
+    def _best_pair(self, allowed: Mask) -> list[int]:
+        """Of all pairs: a ratio's top and bottom may each be useless alone."""
+        firsts = np.flatnonzero(allowed)
+        shared, cross = self.gram[firsts, :-1], self.gram[-1, firsts, None]
+        own = self.gram.diagonal()[:-1] - shared**2
+        left = self._left_with(1 - cross**2, self.gram[-1, :-1] - cross * shared, own, allowed)
+        first, second = np.unravel_index((left * self.handicap[firsts, None]).argmin(), left.shape)
+        return [int(firsts[first]), int(second)]
 
     def _criterion(self, state: "_State") -> float:
         size = len(state.columns)
