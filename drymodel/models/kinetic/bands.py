@@ -8,6 +8,11 @@ from drymodel.models.kinetic import spline
 
 # The half-width of a 90% band in standard deviations.
 NORMAL_90 = 1.645
+# A condition never run can differ in ways that no run hinted at. These two allow for that, and
+# were set for 90% coverage on simulated studies.
+HEAVY_TAILS = 1.4
+SURPRISE = 0.1
+UNTESTED_EFFECT = 0.3
 # No doubt moves a curve by more than this in log time: it would leave the knots.
 WIDEST_SHIFT = 4.0
 
@@ -16,7 +21,8 @@ class Doubt(Record):
     """With f the features of a condition, and near = min(1, sum(f[local])), 1 where one was run:
 
     unseen = floor + |f @ prior|² - |f @ explained|²
-    variance of the log time scale = (1 - near) * unseen + replicate
+    variance of the log time scale = (1 - near) * (HEAVY_TAILS * unseen + SURPRISE²) + replicate
+        + |f[untested]|² * UNTESTED_EFFECT², for inputs that had one value in all the runs
     variance of control value k = (1 - near) * shape[k] * sqrt(max(1, unseen / usual)) + repeat[k]
     """
 
@@ -25,6 +31,7 @@ class Doubt(Record):
     floor: float
     usual: float
     local: Integers
+    untested: Integers
     replicate: float
     shape: Floats
     repeat: Floats
@@ -70,6 +77,8 @@ class Doubt(Record):
         unseen -= ((table @ self.explained) ** 2).sum(axis=1, keepdims=True)
         unseen = np.maximum(unseen, 0.0)
         far = np.maximum(1 - table[:, self.local].sum(axis=1, keepdims=True), 0.0)
-        shift = NORMAL_90 * np.sqrt(far * unseen + self.replicate)
+        untested = UNTESTED_EFFECT**2 * (table[:, self.untested] ** 2).sum(axis=1, keepdims=True)
+        scale = far * (HEAVY_TAILS * unseen + SURPRISE**2) + self.replicate + untested
+        shift = NORMAL_90 * np.sqrt(scale)
         shape = far * self.shape * np.sqrt(np.maximum(unseen / self.usual, 1.0))
         return np.minimum(shift, WIDEST_SHIFT), NORMAL_90 * np.sqrt(shape + self.repeat)

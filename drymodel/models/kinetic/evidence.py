@@ -14,7 +14,7 @@ from drymodel.models.base import Context
 from drymodel.models.kinetic.prior import SCATTER_SIZE, Guesses, Prior
 from drymodel.models.kinetic.structures import Term
 
-GUESSES = 192
+GUESSES = 256
 STAGES = 14
 # Beyond this many conditions a sample of them settles the strengths, and all of them the fit.
 MOST_WEIGHED = 48

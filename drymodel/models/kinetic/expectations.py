@@ -26,7 +26,7 @@ _POWERS = (
     (r"load|loading|batch|mass|weight", 0.6),
 )
 _KELVIN_POWER = -9.0
-_FREEZING_K = 273.15
+_BOILING_C = 100.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,6 @@ def expectation(name: str, values: Array) -> Expectation | None:
         return Expectation(power)
     if {"k", "kelvin"} & set(words):
         return Expectation(_KELVIN_POWER)
-    # The share that bends as Arrhenius's 1 / T does.
+    # Warm air follows Arrhenius, nearly a straight line; past boiling, heat transfer takes over.
     middle = float(values.min() + values.max()) / 2
-    return Expectation(power, 2 * middle / (middle + _FREEZING_K))
+    return Expectation(power, min(1.0, middle / _BOILING_C))

@@ -69,7 +69,7 @@ def _effect(described: Input, levels: Array, profile: Array) -> str:
         for level in levels[[profile.argmin(), profile.argmax()]]
     )
     times = np.exp(np.ptp(profile))
-    return f"{described.name}: {slowest} takes {times:.3g} times as long as {fastest}"
+    return f"{described.name}: {slowest} takes {times:,.2f} times as long as {fastest}"
 
 
 def _bend(levels: Array, profile: Array) -> float:

@@ -29,6 +29,7 @@ class Learnt:
     model: Kinetic
     structures: Structures
     scale: Regression
+    noise: float  # Of one reading about its own curve.
 
 
 def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target: Target) -> Learnt:
@@ -64,7 +65,7 @@ def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target
         knots=KNOTS,
         doubt=_doubt(structures, readings, shapes, scale, fitted),
     )
-    return Learnt(model, structures, scale)
+    return Learnt(model, structures, scale, shapes.noise)
 
 
 def _scale(structures: Structures, readings: Readings, shapes: Shapes) -> Regression:
@@ -140,8 +141,6 @@ def _doubt(
         else:
             prior.append(np.zeros((len(loading), term.directions.shape[1])))
             prior[-1][term.places] = np.sqrt(strength) * term.directions
-    for places in structures.unvaried.values():
-        prior.append(SCALE_EFFECT * np.eye(len(loading))[:, places])
     whiten = np.linalg.inv(np.linalg.cholesky(table @ loading + np.diag(scale.noise)))
 
     count, curves = len(table), len(shapes.lost)
@@ -155,7 +154,9 @@ def _doubt(
         explained=loading @ whiten.T,
         floor=floor,
         usual=float(np.median(1 / (whiten**2).sum(axis=0))),
-        local=structures.local,
+        # With one condition every row is near it, as the constant feature says.
+        local=structures.local if count > 1 else np.zeros(1),
+        untested=np.concatenate([[], *structures.unvaried.values()]),
         replicate=scale.replicate,
         shape=(2 * (missed**2).sum(axis=0) + typical) / count,
         repeat=(within**2).sum(axis=0) / max(curves - count, 1) + open_,

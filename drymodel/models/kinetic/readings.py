@@ -46,7 +46,7 @@ class Readings:
         condition = distinct_rows(settings)
 
         position = np.arange(len(rows)) - starts[curve]
-        thinned = (MOST_POINTS * (position / sizes[curve]) ** 0.75).astype(np.intp)
+        thinned = (MOST_POINTS * np.sqrt(position / sizes[curve])).astype(np.intp)
         point = np.where(sizes[curve] > MOST_POINTS, thinned, position)
         shape = len(sizes), int(point.max()) + 1
 

@@ -23,7 +23,8 @@ _UP_TO = np.tri(len(_SITES))
 
 TYPICAL_NOISE = 0.01
 LEAST_NOISE = 0.001
-ALIGNING_ROUNDS = 5
+DEPTH_PRICE = 0.03
+ALIGNING_ROUNDS = 8
 SHAPING_ROUNDS = 10
 
 
@@ -162,10 +163,17 @@ def _align(readings: Readings, log_scale: Array, common: Array) -> Array:
     """Move each time scale towards the least squared distance from the common shape."""
     time, only = readings.time / np.exp(log_scale)[:, None], np.zeros(1, dtype=np.intp)
     weight = readings.count > 0
-    errors = readings.lost - spline.value(KNOTS, common[None], only, time)
+    shape = weight * spline.value(KNOTS, common[None], only, time)
     pace = weight * time * spline.slope(KNOTS, common[None], only, time)
-    damping = (weight * errors**2).sum(axis=1) + 1e-4
-    step = -(pace * errors).sum(axis=1) / ((pace**2).sum(axis=1) + damping)
+    # A curve that levels off early is shallow, not slow: its depth may give, at a price.
+    stiffness = (shape**2).sum(axis=1, keepdims=True) + DEPTH_PRICE * weight.sum(axis=1)[:, None]
+
+    def beyond_depth(values: Array) -> Array:
+        return values - shape * (shape * values).sum(axis=1, keepdims=True) / stiffness
+
+    errors = beyond_depth(readings.lost - shape)
+    damping = (errors**2).sum(axis=1) + 1e-4
+    step = -(pace * errors).sum(axis=1) / ((pace * beyond_depth(pace)).sum(axis=1) + damping)
     moved: Array = log_scale + np.clip(step, -0.5, 0.5)
     return moved
 

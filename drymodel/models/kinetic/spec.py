@@ -15,6 +15,8 @@ from drymodel.models.kinetic.readings import Readings, informative
 from drymodel.models.samples import Curves, Samples
 from drymodel.settings import FittableSubset
 
+WORST_NOISE = 0.08
+
 
 class KineticSpec(Spec):
     """Drying curves across conditions. It has no settings."""
@@ -42,6 +44,11 @@ class KineticSpec(Spec):
             "curve's mean for it. Use the set point instead, or take it out of data.inputs."
             for source in readings.drifting
         )
+        if learnt.noise > WORST_NOISE:
+            warnings += (
+                f"The readings lie about {learnt.noise:.2g} in mr from any curve that starts at 1 "
+                "and never rises. Look at the curves with `drymodel check`.",
+            )
         return Fit(model, facts=findings(learnt, readings, train.inputs), warnings=warnings)
 
 

@@ -27,6 +27,8 @@ LOCAL_DECAY = 6.6
 CLOSEST = 0.02
 MOST_DETAILED_FACTORS = 8
 MOST_PATCHED_FACTORS = 5
+# A part of the inputs with more distinct values than this is left to the joint term.
+MOST_BUMPS = 60
 MOST_PRODUCTS_PER_PAIR = 16
 
 
@@ -114,6 +116,8 @@ def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int)
         metric = _metric(members, z.shape[1])
         bump = distinct_rows(z[:, metric > 0])
         count = int(bump.max()) + 1
+        if count > MOST_BUMPS and len(members) < len(varied):
+            continue
         centres.append(z[np.unique(bump, return_index=True)[1]] * (metric > 0))
         precision.append(np.tile(3 * metric / length**2, (count, 1)))
         sources = tuple(factor.source for factor in members)
@@ -133,7 +137,7 @@ def structures_of(conditions: Array, inputs: tuple[Input, ...], time_input: int)
     )
     table = features.apply(conditions)
     terms += [Term.linear(*described, table) for described in linear]
-    expected = {}
+    expected: dict[int, Array] = {}
     for factor in factors:
         if factor.expects:
             places, directions = factor.trend()
