@@ -43,11 +43,12 @@ def _in_blocks(*inputs):
 _LEVEL_READER = """
 
 def _levels(name, values, known):
-    values = np.asarray(values, dtype=str)
-    unknown = sorted(set(values.ravel().tolist()) - set(known))
+    values = np.asarray(values, dtype=object)
+    texts = [f"{value:.15g}" if isinstance(value, float) else str(value) for value in values.flat]
+    unknown = sorted(set(texts) - set(known))
     if unknown:
         raise ValueError(f"{name} must be one of {list(known)}, not {unknown[0]!r}")
-    return np.reshape([known[value] for value in values.ravel().tolist()], values.shape)
+    return np.reshape([known[text] for text in texts], values.shape)
 """
 
 

@@ -17,6 +17,7 @@ from drymodel.export.subject import Subject
 
 EXCEL_COLUMNS = 16_384
 EXCEL_ROWS = 1_048_576
+EXCEL_FORMULA_LENGTH = 8_192
 EXAMPLE_ROWS = 5
 # Rows of formulas are laid out ready for pasting: fewer of them for a model with much working.
 MOST_ROWS, FEWEST_ROWS, FORMULA_BUDGET = 200, 10, 40_000
@@ -81,7 +82,11 @@ class _Working:
                 self._tables[table] = self.numbers.add(names.new(table.label), rows.tolist())
         if len(self.numbers.rows) > EXCEL_ROWS:
             raise _too_large(f"{len(self.numbers.rows):,} rows of numbers", EXCEL_ROWS)
+        every_input = [first_column + source for source in range(len(subject.inputs))]
         for value in planned:
+            if value.op == "join" and list(map(self._starts.get, value.operands)) == every_input:
+                self._starts[value] = first_column
+                continue
             name, start = names.new(value.label or "step"), first_column + len(self.columns)
             self.columns += [
                 (name if value.width == 1 else f"{name} [{part + 1}]", self._spell(value, part))
@@ -192,6 +197,9 @@ def _write_predictions(book: Any, subject: Subject, working: _Working) -> None:
         f'IF({empty}, "", IF({working.usable}, {note}, "an input is missing or unknown"))',
         *(formula for _, formula in working.columns),
     ]
+    longest = max(len(formula.replace(ROW, str(EXCEL_ROWS))) for formula in formulas)
+    if longest > EXCEL_FORMULA_LENGTH:
+        raise _too_large(f"{longest:,} characters in one cell", EXCEL_FORMULA_LENGTH)
     examples = subject.examples(EXAMPLE_ROWS)
     predicted = subject.model.predict(examples)
     for row in range(min(max(FORMULA_BUDGET // len(formulas), FEWEST_ROWS), MOST_ROWS)):
@@ -231,6 +239,6 @@ def _number(number: float) -> str:
 
 def _too_large(need: str, most: int) -> InputError:
     return InputError(
-        f"This model's formulas would need {need}, and an Excel sheet has {most:,}. "
+        f"This model's formulas would need {need}, and Excel allows {most:,}. "
         "Use --format python, matlab or onnx, which hold a model of any size."
     )
