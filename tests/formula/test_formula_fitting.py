@@ -71,7 +71,7 @@ def test_a_hopeless_or_partial_start_still_ends_at_the_minimum():
 def test_a_close_but_false_minimum_is_left_for_the_true_one():
     peak = "a*exp(-k*t) + b*exp(-((t - m)/w)^2)"
     y = evaluate(parse(peak), {"t": T, "a": 9, "k": 0.05, "b": 0.8, "m": 80, "w": 6}) + 0.02 * NOISE
-    start = {"k": 0.05, "m": 20, "w": 8}
+    start = {"k": 0.05, "m": 6, "w": 2}
 
     trapped = fit(peak, y, start=start, search="none")
 
