@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from drymodel.errors import InputError, listing
 from drymodel.report.canvas import house_style
 from drymodel.report.contents import outline_of
@@ -35,8 +33,7 @@ def write_report(
     else:
         from drymodel.report.workbook import render
 
-    with np.errstate(all="ignore"):
-        outline = outline_of(run)
+    outline = outline_of(run)
     embedded, saved = ("svg", asked | {"svg"}) if kind == "html" else ("png", asked)
     pictures = _draw_figures(outline, run.path / "figures", embedded, saved)
     return _save(run.path / f"report.{kind}", render(outline, pictures))

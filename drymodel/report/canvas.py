@@ -79,7 +79,8 @@ def width_of(text: str, size: float) -> float:
 
 def wrapped(text: str, size: float, width: float, most: int = 2) -> list[str]:
     """Lines that fit the width; the last ends in an ellipsis if `most` are not enough."""
-    lines, rest = [], printable(text)[:500].strip()
+    lines: list[str] = []
+    rest = printable(text)[:500].strip()
     while rest and len(lines) < most:
         fits = max(int(np.searchsorted(np.cumsum([*map(_advance, rest)]), width / size)), 2)
         if fits >= len(rest):

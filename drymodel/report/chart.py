@@ -181,7 +181,7 @@ def _scattered(x: Array, y: Array, most: int) -> Indices:
     member = np.full(side * side, -1)
     member[cell] = np.arange(len(finite))
     kept = np.union1d(member[member >= 0], ends)
-    return finite[np.union1d(kept, spread(len(finite), most - len(kept)))]
+    return finite.take(np.union1d(kept, spread(len(finite), most - len(kept))))
 
 
 def _peaks(y: Array) -> Indices:

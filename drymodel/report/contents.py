@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 
+import numpy as np
+
 from drymodel.report.chart import Chart, points_per_series, thinned
 from drymodel.report.figures import curves, errors
 from drymodel.report.outline import Block, Outline, Section
@@ -49,6 +51,7 @@ _SECTIONS: dict[str, Callable[[Subject], Iterable[Block]]] = {
 }
 
 
+@np.errstate(all="ignore")
 def outline_of(run: Run) -> Outline:
     subject, manifest = Subject(run), run.manifest
     blocks = {title: [b for b in make(subject) if b] for title, make in _SECTIONS.items()}

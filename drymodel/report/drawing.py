@@ -19,7 +19,6 @@ _SMALL, _LABEL = 7.0, 7.5
 _LINE = _LABEL * LINE_HEIGHT
 _EDGE, _GAP, _TICK, _KEY = 3.0, 8.0, 2.5, 17.0
 _NAME_WIDTH, _NAME_HEIGHT = 95.0, 14.0
-_FRAME = {"color": "#333333", "linewidth": 0.5, "solid_capstyle": "projecting"}
 
 
 @dataclass(frozen=True)
@@ -211,7 +210,8 @@ def _frame(
     path = [(box.x0, box.y0), (box.x0, box.y1), (box.x1, box.y1)]
     path += [(x, y) for x in xs for y in (np.nan, box.y1, box.y1 + _TICK)]
     path += [(x, y) for y in ys for x in (np.nan, box.x0, box.x0 - _TICK)]
-    canvas.line(*np.transpose(path), None, **_FRAME)
+    x, y = np.transpose(path)
+    canvas.line(x, y, color="#333333", linewidth=0.5)
     for x, label in zip(xs, across.labels, strict=True):
         half = width_of(label, _SMALL) / 2
         canvas.text(

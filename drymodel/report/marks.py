@@ -41,12 +41,12 @@ def draw_series(
     canvas: Canvas, series: Series, box: Bbox, across: Scale, up: Scale, size: float
 ) -> None:
     def x_of(values: Array) -> Array:
-        return box.x0 + box.width * across.share(values)
+        return float(box.x0) + float(box.width) * across.share(values)
 
     def y_of(values: Array) -> Array:
         if series.row is not None:
             values = series.row + _ROW_HEIGHT * (0.5 - values)
-        return box.y1 - box.height * up.share(values)
+        return float(box.y1) - float(box.height) * up.share(values)
 
     x, y = x_of(series.x), y_of(series.y)
     if series.low is not None and series.high is not None:

@@ -66,9 +66,11 @@ def _log_ticks(low: float, high: float, intervals: int) -> tuple[list[float], li
     decades = range(math.floor(low), math.ceil(high))
     steps = (1, 3) if 3 * (high - low) > intervals else (1, 2, 5)
     values = [m * 10.0**n for n in decades for m in steps if low <= math.log10(m) + n <= high]
+    labels = [tick_labels([value])[0] for value in values]
     if len(values) < 2:
         values = _round_values(10**low, 10**high, intervals)
-    return [math.log10(value) for value in values], [tick_labels([value])[0] for value in values]
+        labels = tick_labels(values)
+    return [math.log10(value) for value in values], labels
 
 
 def tick_labels(ticks: Sequence[float]) -> list[str]:

@@ -25,7 +25,7 @@ def _chosen(subject: Subject, rows: Indices) -> tuple[dict[str, Indices], str]:
     """By name, some conditions' positions among these rows; and a sentence if there are more."""
     conditions = subject.conditions[rows]
     present = np.flatnonzero(np.bincount(conditions))
-    chosen = {}
+    chosen: dict[str, Indices] = {}
     for condition in present[spread(len(present), MOST_CONDITIONS)]:
         members = np.flatnonzero(conditions == condition)
         name = subject.setting(subject.rows.x[rows[members[0]]], subject.condition_columns)

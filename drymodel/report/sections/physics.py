@@ -92,8 +92,8 @@ def _curves(subject: Subject, curves: pd.DataFrame, quantities: _Quantities) -> 
         for name in quantities.headers:
             cells.append(number(quantities.scaled(name, row[name])))
             if name == "diffusivity_m2_s":
-                ends = (row[f"diffusivity_{end}"] for end in ("lower", "upper"))
-                cells.append(interval(*(quantities.scaled(name, end) for end in ends)))
+                low, high = row["diffusivity_lower"], row["diffusivity_upper"]
+                cells.append(interval(quantities.scaled(name, low), quantities.scaled(name, high)))
                 cells.append(number(row["diffusivity_r2"], near_one))
         rows.append(cells)
     return Table("Curves", "Each drying curve", headers, rows, labels=1 + len(conditions))

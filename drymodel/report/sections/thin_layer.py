@@ -120,7 +120,7 @@ def _ranking_table(ranking: pd.DataFrame, fits: pd.DataFrame) -> Table:
     note = (
         "Scores are means over the curves on which the fit was sound; on any other, an equation "
         "counts as ranked last. thin_layer.csv has every fit."
-    ) + "".join(f" {joined([name, *same])} are one equation." for name, same in twins.items())
+    ) + "".join(f" {joined([str(name), *same])} are one equation." for name, same in twins.items())
     headers = ["Equation", "MR =", "Mean rank", "First", "Sound", *_SCORES]
     title = f"Thin-layer equations, ranked by AICc on each of {fits['curve'].nunique():,} curves"
     return Table("Thin-layer ranking", title, headers, rows, labels=2, note=note)
