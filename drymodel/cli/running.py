@@ -32,7 +32,7 @@ def init(
     assignments: Assignments = None,
     as_json: AsJson = False,
 ) -> None:
-    """Draft a config from a data file, or copy an example with its data."""
+    """Draft a config from a data file, or copy an example."""
     from drymodel.cli.output import print_json, say
 
     assumed: list[str] = []
@@ -86,7 +86,7 @@ def train(
     runs_dir: RunsDir = RUNS,
     as_json: AsJson = False,
 ) -> None:
-    """Fit every model for every target, save the run, and print the scores."""
+    """Fit the models, save the run, and print the scores."""
     from drymodel.cli.progress import ShownProgress
     from drymodel.cli.views.training import show_training
     from drymodel.workflows.train import train
@@ -113,7 +113,7 @@ def evaluate(
     runs_dir: RunsDir = RUNS,
     as_json: AsJson = False,
 ) -> None:
-    """Reload a run's models, and print all their scores with the ANOVA tables."""
+    """Reload a run's models; print all scores and ANOVA tables."""
     from drymodel.cli.views.scores import show_evaluation
     from drymodel.workflows.evaluate import evaluate
     from drymodel.workflows.runs import load_run
@@ -133,7 +133,7 @@ def sensitivity(
     runs_dir: RunsDir = RUNS,
     as_json: AsJson = False,
 ) -> None:
-    """Drop each input, retrain, and report W: how many times the error grows."""
+    """Drop each input, retrain, and report how the error grows."""
     from drymodel.cli.progress import ShownProgress
     from drymodel.cli.views.scores import show_sensitivity, tell_default_models
     from drymodel.workflows.runs import load_run

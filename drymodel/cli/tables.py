@@ -63,9 +63,10 @@ def rheology(
     encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
-    """Fit Bingham, power-law and Herschel-Bulkley models to flow curves or dial readings.
+    """Fit Bingham, power-law and Herschel-Bulkley models.
 
-    The columns are found by their headers; name them only if that fails.
+    FILE holds flow curves or dial readings. Its columns are found by their headers;
+    name them only if that fails.
     """
     from drymodel.cli.views.rheology import show_rheology
     from drymodel.config.options import file_options
@@ -89,7 +90,7 @@ def paper(
     assignments: Assignments = None,
     runs_dir: RunsDir = RUNS,
 ) -> None:
-    """Repeat a paper's study, and print its tables with the paper's values beside ours."""
+    """Repeat a paper's study, and print its tables beside ours."""
     from drymodel.cli.output import say
     from drymodel.cli.progress import ShownProgress
     from drymodel.cli.views.papers import show_drying_paper, show_mud_paper

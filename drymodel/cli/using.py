@@ -29,7 +29,7 @@ def predict(
     runs_dir: RunsDir = RUNS,
     as_json: AsJson = False,
 ) -> None:
-    """Predict new rows, a grid, or the time to reach a target, with 90% bands."""
+    """Predict rows, a grid or a drying time, with 90% bands."""
     from drymodel.cli.output import tell
     from drymodel.cli.views.predictions import show_predictions
     from drymodel.cli.views.scores import tell_default_models

@@ -17,6 +17,7 @@ from drymodel.cli.output import (
 )
 from drymodel.cli.views.data import tell_reading
 from drymodel.cli.views.statistics import ANOVA_HEADERS, test_name
+from drymodel.config.experiment import CompareSpec
 from drymodel.digits import significant
 from drymodel.runs.run import Run
 from drymodel.workflows.evaluate import Evaluation
@@ -88,21 +89,24 @@ def show_evaluation(run: Run, evaluation: Evaluation, as_json: bool) -> None:
     say_zeros(metrics)
     for sentence in () if new else run.verdicts():
         say(sentence, "yellow")
-    if compare := run.config.study.compare:
-        titles = {
-            "anova": f"ANOVA over method and {compare.by}",
-            "lsd": f"Means by {compare.by}; those that share a letter do not differ "
-            f"({test_name(compare.test, compare.alpha)})",
-            "bias": f"Bias, predicted - measured, with its {1 - compare.alpha:.0%} interval",
-        }
-        for name, table in evaluation.tables.items():
-            headers = (
-                {"target": "target", "table": "table", **ANOVA_HEADERS} if name == "anova" else None
-            )
-            show_table(titles[name], table.to_dict("records"), headers, most=len(table))
+    if (compare := run.config.study.compare) and len(evaluation.tables.get("anova", ())):
+        _show_comparison(compare, evaluation.tables)
     for note in evaluation.notes:
         say(note, "dim")
     return None
+
+
+def _show_comparison(compare: CompareSpec, tables: Mapping[str, pd.DataFrame]) -> None:
+    for kind, table in tables["anova"].groupby("table", sort=False):
+        headers = {"target": "target", **ANOVA_HEADERS}
+        show_table(f"ANOVA over method and {compare.by}: {kind}", table.to_dict("records"), headers)
+    means = tables["lsd"].to_dict("records")
+    test = test_name(compare.test, compare.alpha)
+    title = f"Means by {compare.by}; those that share a letter do not differ ({test})"
+    headers = {key: key for key in ("target", "method", "level", "n", "mean", "letters")}
+    show_table(title, means, headers | {"lsd": "LSD", "hsd": "HSD"}, most=len(means))
+    title = f"Bias, predicted - measured, with its {100 * (1 - compare.alpha):g}% interval"
+    show_table(title, tables["bias"].to_dict("records"))
 
 
 def show_sensitivity(run: Run, table: pd.DataFrame, as_json: bool) -> None:

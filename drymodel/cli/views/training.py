@@ -58,7 +58,7 @@ def _show_fits(run: Run) -> None:
         )
     ]
     if rows:
-        show_grid("The fits", ["model", "target", ""], rows, labels=3)
+        show_grid("The fits", ["model", "target", "how it went"], rows, labels=3)
 
 
 def _show_model_tables(run: Run) -> None:
@@ -85,16 +85,19 @@ def _show_model_tables(run: Run) -> None:
 
 
 def _show_physics(run: Run) -> None:
-    rows = [
-        {
-            **row,
-            "mean": " ± ".join(filter(None, [significant(row["mean"]), significant(row["sd"], 2)])),
-        }
-        for row in run.table("treatments").to_dict("records")
-    ]
+    rows = run.table("treatments").to_dict("records")
+    drying = run.rows.data.drying
+    for row in rows:
+        row["mean"] = " ± ".join(
+            filter(None, [significant(row["mean"]), significant(row["sd"], 2)])
+        )
+        if row["quantity"] == "drying_time" and drying and drying.time_unit:
+            row["quantity"] += f"_{drying.time_unit}"
     headers = {key: key for key in ("quantity", "treatment", "n", "mean", "letters")}
     show_table("Treatments, over their curves", rows, headers | {"mean": "mean ± SD"})
-    show_table("Activation energy", run.table("activation").to_dict("records"))
+    headers = {"conditions": "conditions", "basis": "from", "activation_energy": "Ea"}
+    headers |= {"lower": "95%: from", "upper": "to", "unit": "unit", "r2": "R²"}
+    show_table("Activation energy", run.table("activation").to_dict("records"), headers, 3)
     for note in run.manifest.notes["physics"]:
         say(note, "dim")
 
