@@ -1,10 +1,14 @@
 """ANFIS beside its peers, and its accuracy. All data but Mackey-Glass is simulated."""
 
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from functools import partial
 from importlib.util import find_spec
+from io import StringIO
 from itertools import product
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
 
 import numpy as np
 from scipy.linalg.blas import dsyrk
@@ -12,6 +16,7 @@ from scipy.linalg.lapack import dposv
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import cpu_seconds, reference_data, show
+from drymodel.export import About, Format, export_model
 from drymodel.models.anfis import AnfisSpec
 from drymodel.models.base import Context
 from drymodel.models.samples import Samples
@@ -47,7 +52,10 @@ def torchanfis(train: Samples, epochs: int) -> Predict:
 
 def xanfis(train: Samples, epochs: int) -> Predict:
     import torch
-    from xanfis import AnfisRegressor
+
+    # Importing it prints a line for each of some hundred optimisers.
+    with redirect_stdout(StringIO()):
+        from xanfis import AnfisRegressor
 
     torch.set_num_threads(1)
     model = AnfisRegressor(
@@ -144,6 +152,24 @@ def mackey_glass(folder: Path) -> Iterator[dict[str, object]]:
         yield {"trainer": trainer, "test RMSE": error, "seconds": cpu_seconds(fit)}
 
 
+def exports() -> Iterator[dict[str, object]]:
+    train = simulated(3, 600, 3)
+    about = About("benchmark", "anfis", train.x, simulated=True)
+    small, large = (
+        AnfisSpec(memberships=count, epochs=0).fit(train, train.none(), Context()).model
+        for count in (2, 8)
+    )
+    with TemporaryDirectory() as folder:
+        for kind in get_args(Format):
+            if kind != "onnx" or find_spec("onnx"):
+                rest = train.inputs, "y", kind, Path(folder, "model"), about
+                yield {
+                    "format": kind,
+                    "ms, 8 rules": 1000 * cpu_seconds(partial(export_model, small, *rest), 2),
+                    "ms, 512 rules": 1000 * cpu_seconds(partial(export_model, large, *rest), 2),
+                }
+
+
 def main() -> None:
     peers = []
     for peer in (torchanfis, xanfis, anfis_toolbox):
@@ -154,6 +180,7 @@ def main() -> None:
     with threadpool_limits(1):
         show("ANFIS beside its peers (simulated data)", speed(peers))
         show("ANFIS partitions and trainers (simulated, three inputs, 1% noise)", variants())
+        show("Exporting an ANFIS", exports())
         if folder := reference_data():
             show("ANFIS on Mackey-Glass, 16 rules, 500 epochs", mackey_glass(folder))
 

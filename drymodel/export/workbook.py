@@ -179,9 +179,9 @@ def workbook_file(subject: Subject) -> bytes:
 def _write_predictions(book: Any, subject: Subject, working: _Working) -> None:
     sheet = book.add_worksheet("Predict (simulated data)" if subject.about.simulated else "Predict")
     count = len(subject.inputs)
-    heading = book.add_format({"bold": True, "bottom": 1})
+    heading = book.add_format({"bold": True, "bottom": 1, "align": "center"})
     shaded = book.add_format({"bg_color": "#FFF7DB"})
-    grey = book.add_format({"font_color": "#808080"})
+    grey = book.add_format({"font_color": "#808080", "align": "right"})
     titles = [*(each.name for each in subject.inputs), f"{subject.target}_predicted", "note"]
     for column, title in enumerate(titles):
         sheet.write_string(0, column, title, heading)

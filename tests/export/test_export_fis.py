@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from drymodel.errors import InputError
 from drymodel.models.anfis import AnfisSpec
 from drymodel.models.anfis.describe import rule_view
+from drymodel.models.anfis.loading import SEEN_ROWS
 from drymodel.models.base import Context
 from drymodel.models.samples import Samples
 
@@ -61,7 +62,7 @@ def test_an_exported_system_loads_back_with_the_same_predictions(cases, tmp_path
         path = case.export("fis", tmp_path / f"{name}.fis")
         fit = AnfisSpec(fis=str(path), epochs=0).fit(case.train, case.train.none(), Context())
         assert_allclose(fit.model.predict(case.x), case.expected, atol=1e-10, err_msg=name)
-        assert fit.warnings == ()
+        assert fit.warnings == (SEEN_ROWS,)
 
 
 def test_the_file_follows_matlabs_conventions(cases, tmp_path):

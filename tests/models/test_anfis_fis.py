@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from drymodel.errors import InputError
 from drymodel.models.anfis import AnfisSpec
 from drymodel.models.anfis.fis import parse_fis
+from drymodel.models.anfis.loading import SEEN_ROWS
 from drymodel.models.base import Context
 from drymodel.models.samples import Input, Samples
 
@@ -80,7 +81,7 @@ def load(tmp_path):
 def test_with_no_epochs_the_file_is_used_as_it_stands(load, text):
     result = load(text)
     assert_allclose(result.model.predict(X), by_hand(*X.T), atol=1e-13)
-    assert result.warnings == ()
+    assert result.warnings == (SEEN_ROWS,)
     assert result.tables["rules"][2] == {
         "rule": 3,
         "if": "time_min is late",
@@ -142,6 +143,7 @@ def test_of_several_outputs_the_target_picks_its_own(load):
     [
         ("'sugeno'", "'mamdani'", "line 3: Type is 'mamdani'.*convertToSugeno"),
         ("AndMethod='prod'", "AndMethod='min'", "line 8: AndMethod is 'min'"),
+        ("Version=2.0", "TypeReductionMethod='karnikmendel'", "line 4: this is a type-2"),
         ("'wtaver'", "'wtsum'", "DefuzzMethod is 'wtsum'"),
         ("'gaussmf'", "'dsigmf'", "line 25: the function 'dsigmf' is not supported"),
         ("[40 50]", "[40]", "expected 2 number"),

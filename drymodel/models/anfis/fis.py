@@ -100,6 +100,8 @@ def parse_fis(text: str, source: str) -> Fis:
 
     system = section("System")
     system.require("Type", "sugeno", "Convert it with MATLAB's convertToSugeno.")
+    if reduction := system.values.get("typereductionmethod"):
+        raise reduction.fault("this is a type-2 system. Convert it with MATLAB's convertToType1.")
     system.require("DefuzzMethod", "wtaver", "Change it in MATLAB and save the system again.")
     width = system.count("NumInputs")
     inputs = tuple(_variable(section(f"Input{k + 1}"), None) for k in range(max(width, 1)))

@@ -15,6 +15,11 @@ from drymodel.models.anfis.training import Start
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import NUMERIC, InputScaling, TargetScaling
 
+SEEN_ROWS = (
+    "It comes from a .fis file. If that was trained on these rows, its holdout and "
+    "cross-validated scores are better than it deserves."
+)
+
 
 def load_start(path: Path, train: Samples) -> tuple[Start, tuple[str, ...]]:
     """The start, and warnings about how the file was matched to the data."""
@@ -134,4 +139,4 @@ def _doubts(fis: Fis, output: str, inputs: InputScaling, train: Samples) -> tupl
     ]
     if _key(output) != _key(train.target) and _position(output, train.other_columns) is not None:
         doubts.append(f"The .fis file predicts {output!r}, but is used for {train.target!r}.")
-    return tuple(doubts)
+    return (*doubts, SEEN_ROWS)
