@@ -8,10 +8,10 @@ from drymodel.models.kinetic import spline
 
 # The half-width of a 90% band in standard deviations.
 NORMAL_90 = 1.645
-# A condition never run can differ in ways that no run hinted at. These two allow for that, and
-# were set for 90% coverage on simulated studies.
-HEAVY_TAILS = 1.4
-SURPRISE = 0.1
+# A condition never run can differ in ways that no run hinted at. These two allow for that. They
+# lie between what simulated studies need for 90% coverage (more) and what real ones did (less).
+HEAVY_TAILS = 1.1
+SURPRISE = 0.08
 UNTESTED_EFFECT = 0.3
 # No doubt moves a curve by more than this in log time: it would leave the knots.
 WIDEST_SHIFT = 4.0

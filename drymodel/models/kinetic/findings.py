@@ -4,8 +4,10 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.models.base import Row
+from drymodel.models.kinetic.fitted import EXPOSURE
 from drymodel.models.kinetic.learning import Learnt
 from drymodel.models.kinetic.readings import Readings
+from drymodel.models.kinetic.spline import from_exposure
 from drymodel.models.samples import Input
 
 METHOD = (
@@ -15,6 +17,7 @@ METHOD = (
 )
 # In log time. Less than this is not worth a mention.
 SLIGHT = 0.05
+SLIGHT_RESHAPING = 0.03  # In mr.
 MOST_LEVELS = 9
 MOST_CONDITIONS = 30
 MOST_NAMED = 8
@@ -33,9 +36,10 @@ def findings(learnt: Learnt, readings: Readings, inputs: tuple[Input, ...]) -> R
         levels = np.unique(conditions[:, source])
         if not described.levels:
             levels = _spread(levels, MOST_LEVELS)
-        log_time = _log_times(learnt, _spread(conditions, MOST_CONDITIONS), source, levels)
+        log_time, lost = _sweep(learnt, _spread(conditions, MOST_CONDITIONS), source, levels)
         profile = log_time.mean(axis=1)
-        effects.append((float(np.ptp(profile)), _effect(described, levels, profile)))
+        reshapes = np.ptp(lost.mean(axis=1), axis=0) @ learnt.coverage > SLIGHT_RESHAPING
+        effects.append((float(np.ptp(profile)), _effect(described, levels, profile, reshapes)))
         if not described.levels and _bend(levels, profile) > SLIGHT:
             bent.append(described.name)
         if np.ptp(log_time - log_time.mean(axis=0), axis=1).max() > 2 * SLIGHT:
@@ -54,22 +58,25 @@ def _spread(rows: Array, most: int) -> Array:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
 
 
-def _log_times(learnt: Learnt, conditions: Array, source: int, levels: Array) -> Array:
-    """(levels, conditions): the smooth log time scale with one input set to each level."""
+def _sweep(learnt: Learnt, conditions: Array, source: int, levels: Array) -> tuple[Array, Array]:
+    """The smooth log time scale, and the shape, by level of one input and then by condition."""
     moved = np.tile(conditions, (len(levels), 1))
     moved[:, source] = np.repeat(levels, len(conditions))
-    return (learnt.model.features.apply(moved) @ learnt.scale.weights).reshape(len(levels), -1)
+    table = learnt.model.features.apply(moved).reshape(len(levels), len(conditions), -1)
+    return table @ learnt.scale.weights, from_exposure(table @ learnt.model.weights[:, EXPOSURE])
 
 
-def _effect(described: Input, levels: Array, profile: Array) -> str:
+def _effect(described: Input, levels: Array, profile: Array, reshapes: bool) -> str:
+    reshaping = "changes the shape or final level"
     if np.ptp(profile) < SLIGHT:
-        return f"{described.name}: little effect"
+        return f"{described.name}: {reshaping if reshapes else 'little effect'}"
     fastest, slowest = (
         described.levels[int(level)] if described.levels else f"{level:.4g}"
         for level in levels[[profile.argmin(), profile.argmax()]]
     )
     times = np.exp(np.ptp(profile))
-    return f"{described.name}: {slowest} takes {times:,.2f} times as long as {fastest}"
+    slowing = f"{described.name}: {slowest} takes {times:,.2f} times as long as {fastest}"
+    return f"{slowing}, and {reshaping}" if reshapes else slowing
 
 
 def _bend(levels: Array, profile: Array) -> float:
@@ -80,7 +87,7 @@ def _bend(levels: Array, profile: Array) -> float:
 
 
 def _structure(bent: list[str], joint: list[str]) -> str:
-    parts = ["each condition multiplies the drying time"]
+    parts = ["each input multiplies the drying time"]
     if bent:
         parts.append(f"the trend bends for {', '.join(bent)}")
     if len(joint) > 1:

@@ -21,6 +21,7 @@ SHAPE_EFFECT = 0.008
 SHAPE_MODES = 2
 # The time scale stays within this many factors of e of those measured.
 SCALE_REACH = 7.0
+# The shape stays within this share of the measured shapes' range beyond it.
 SHAPE_REACH = 0.15
 
 
@@ -30,6 +31,7 @@ class Learnt:
     structures: Structures
     scale: Regression
     noise: float  # Of one reading about its own curve.
+    coverage: Array  # The share of the readings that falls to each control value.
 
 
 def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target: Target) -> Learnt:
@@ -65,7 +67,7 @@ def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target
         knots=KNOTS,
         doubt=_doubt(structures, readings, shapes, scale, fitted),
     )
-    return Learnt(model, structures, scale, shapes.noise)
+    return Learnt(model, structures, scale, shapes.noise, shapes.coverage)
 
 
 def _scale(structures: Structures, readings: Readings, shapes: Shapes) -> Regression:

@@ -18,13 +18,19 @@ from drymodel.models.kinetic.readings import Readings
 KNOTS = np.append(0.0, np.exp(0.5 + np.sinh(np.linspace(-2.3, 2.3, 36))))
 _SITES = spline.sites(KNOTS)
 _STEPS = np.diff(_SITES, prepend=0.0)
-_LOG_TIME = np.log(_SITES - _STEPS / 2)
+# The offset levels the hazard at the very start, where Page's is zero or infinite.
+_LOG_TIME = np.log(_SITES - _STEPS / 2 + 0.05)
 _UP_TO = np.tri(len(_SITES))
 
 TYPICAL_NOISE = 0.01
 LEAST_NOISE = 0.001
-DEPTH_PRICE = 0.03
-ALIGNING_ROUNDS = 8
+# What a curve's depth, 1 less its plateau, costs per squared change, beside its mean squared error.
+DEPTH_PRICE = 0.06
+START_PRICE = 0.002
+# The first search: Page's exponent, and the log time scale beside that of the last reading.
+EXPONENTS = (0.5, 0.7, 1.0, 1.4, 2.0, 3.0)
+START_SHIFTS = np.linspace(-6.0, 4.0, 51)
+ALIGNING_ROUNDS = 6
 SHAPING_ROUNDS = 10
 
 
@@ -76,18 +82,31 @@ def shapes_of(readings: Readings) -> Shapes:
 
 
 def _page_start(readings: Readings) -> tuple[Array, Array]:
-    """Time scales and a log hazard from Page's equation, with one exponent for all curves."""
-    left = 1 - np.clip(readings.lost, 0.002, 0.99)
-    height, log_time = np.log(-np.log(left)), np.log(readings.time)
-    weight = (readings.count > 0) * (left * np.log(left)) ** 2
-    share = weight / weight.sum(axis=1, keepdims=True)
-    mean_height, mean_time = (share * height).sum(axis=1), (share * log_time).sum(axis=1)
-    across = log_time - mean_time[:, None]
-    exponent = ((weight * across * height).sum() + 1e-4) / ((weight * across**2).sum() + 1e-4)
-    exponent = np.clip(exponent, 0.4, 2.5)
-    middle = np.log(-np.log(1 - np.quantile(1 - left.min(axis=1), 0.75) / 2))
-    log_hazard = middle + np.log(exponent) + (exponent - 1) * _LOG_TIME
-    return mean_time + (middle - mean_height) / exponent, log_hazard
+    """Time scales and a log hazard from Page's equation above a plateau, by a search on a grid."""
+    fits = [_page_fit(readings, exponent) for exponent in EXPONENTS]
+    best = int(np.argmin([cost for cost, _, _ in fits]))
+    _, log_scale, depths = fits[best]
+    exponent, depth = EXPONENTS[best], np.clip(np.median(depths), 0.05, 1.0)
+    half = np.clip(np.quantile(readings.lost.max(axis=1), 0.75) / depth, 0.01, 1.0) / 2
+    half_hazard = -np.log1p(-half)
+    left = 1 + 0.999 * depth * np.expm1(-half_hazard * _SITES**exponent)
+    hazard = np.diff(-np.log(left), prepend=0.0) / _STEPS
+    # Past the half-way time it may fall, but not faster than a smooth shape can.
+    floor = np.minimum(hazard.max() / _SITES**2, hazard.max() / 100) * (_SITES > 1)
+    return log_scale + np.log(half_hazard) / exponent, np.log(np.maximum(hazard, floor))
+
+
+def _page_fit(readings: Readings, exponent: float) -> tuple[float, Array, Array]:
+    """The total misfit of lost = depth * (1 - exp(-(t / scale)^exponent)), log scales, depths."""
+    end, weight = readings.time.max(axis=1), readings.count > 0
+    powers = weight * (readings.time / end[:, None]) ** exponent
+    price = START_PRICE * weight.sum(axis=1)
+    shapes = -np.expm1(-powers * np.exp(-exponent * START_SHIFTS)[:, None, None])
+    overlap = np.einsum("scp,cp->sc", shapes, readings.lost) + price
+    depths = overlap / (np.einsum("scp,scp->sc", shapes, shapes) + price)
+    costs = -depths * overlap
+    best = costs.argmin(axis=0), np.arange(len(end))
+    return float(costs[best].sum()), np.log(end) + START_SHIFTS[best[0]], depths[best]
 
 
 def _increments(log_hazard: Array) -> Array:
@@ -165,15 +184,24 @@ def _align(readings: Readings, log_scale: Array, common: Array) -> Array:
     weight = readings.count > 0
     shape = weight * spline.value(KNOTS, common[None], only, time)
     pace = weight * time * spline.slope(KNOTS, common[None], only, time)
-    # A curve that levels off early is shallow, not slow: its depth may give, at a price.
-    stiffness = (shape**2).sum(axis=1, keepdims=True) + DEPTH_PRICE * weight.sum(axis=1)[:, None]
+    # A curve that levels off early is shallow, not slow. So its depth may give too, at a price
+    # that is low where depth explains much that a shift cannot.
+    errors = readings.lost - shape
+    along = pace / np.sqrt((pace**2).sum(axis=1, keepdims=True) + 1e-12)
+    unshifted, deeper = (
+        v - along * (along * v).sum(axis=1, keepdims=True) for v in (errors, shape)
+    )
+    explained = ((unshifted * deeper).sum(axis=1) ** 2 / ((deeper**2).sum(axis=1) + 1e-12)).sum()
+    price = DEPTH_PRICE * (1 - explained / ((unshifted**2).sum() + 1e-12))
+    stiffness = (shape**2).sum(axis=1, keepdims=True) + price * weight.sum(axis=1)[:, None] + 1e-12
 
     def beyond_depth(values: Array) -> Array:
-        return values - shape * (shape * values).sum(axis=1, keepdims=True) / stiffness
+        rest: Array = values - shape * (shape * values).sum(axis=1, keepdims=True) / stiffness
+        return rest
 
-    errors = beyond_depth(readings.lost - shape)
-    damping = (errors**2).sum(axis=1) + 1e-4
-    step = -(pace * errors).sum(axis=1) / ((pace * beyond_depth(pace)).sum(axis=1) + damping)
+    left = beyond_depth(errors)
+    damping = (left**2).sum(axis=1) + 1e-4
+    step = -(pace * left).sum(axis=1) / ((pace * beyond_depth(pace)).sum(axis=1) + damping)
     moved: Array = log_scale + np.clip(step, -0.5, 0.5)
     return moved
 

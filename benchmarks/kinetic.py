@@ -1,0 +1,257 @@
+"""The kinetic model on conditions that were never run, beside its peers.
+
+python -m benchmarks.kinetic [NUMBER OF SIMULATED STUDIES]
+"""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import least_squares
+
+from benchmarks.harness import cpu_seconds, reference_data, show
+from benchmarks.studies import DESIGNS, study
+from drymodel.arrays import Array
+from drymodel.models.base import Context
+from drymodel.models.fitted import Fitted
+from drymodel.models.kinetic import KineticSpec
+from drymodel.models.samples import Curves, Input, Samples, bundle
+
+REAL = {
+    "oven": ("faeces_oven", ["temperature_C"]),
+    "convective": ("faeces_convective", ["temperature_C"]),
+    "infrared": (
+        "sludge_infrared",
+        ["emitter_power_pct", "pellet_diameter_mm", "emitter_height_cm", "airflow"],
+    ),
+    "TGA": ("sludge_tga", ["temperature_C", "sludge"]),
+}
+MOST_READINGS = 40
+# The method was developed on seeds below 1,000.
+FIRST_SEED = 6_000
+STUDIES = 48
+FOLDS_PER_STUDY = 6
+
+Split = tuple[Samples, Samples]
+
+
+def real_study(folder: Path, name: str) -> Samples:
+    file, conditions = REAL[name]
+    frame = pd.read_csv(folder / "drying" / f"{file}.csv", encoding="utf-8")
+    if "feedstock" in frame:
+        frame = frame[frame.feedstock == "sawdust"]
+    frame = pd.concat(
+        curve.iloc[np.unique(np.linspace(0, len(curve) - 1, MOST_READINGS).round().astype(int))]
+        for _, curve in frame.groupby("curve")
+    )
+    inputs, columns = [], []
+    for column in ["time_min", *conditions]:
+        text = not pd.api.types.is_numeric_dtype(frame[column])
+        codes, levels = pd.factorize(frame[column])
+        inputs.append(Input(column, tuple(levels) if text else ()))
+        columns.append(codes if text else frame[column])
+    groups, names = pd.factorize(frame.curve)
+    mr, unknown = frame.mr.to_numpy(), np.full(len(frame), np.nan)
+    x = np.column_stack(columns).astype(float)
+    return Samples(
+        x, mr, tuple(inputs), "mr", groups, tuple(names), Curves(0, mr, unknown, unknown)
+    )
+
+
+def splits(samples: Samples, by_first_condition: bool = False) -> Iterator[Split]:
+    """Leave out each condition with its replicates, unless it holds a text level's only run."""
+    units = samples.x[:, 1] if by_first_condition else samples.units()
+    text = [column for column, described in enumerate(samples.inputs) if described.levels]
+    for unit in np.unique(units):
+        train, left_out = samples.take(units != unit), samples.take(units == unit)
+        if all(np.isin(left_out.x[:, column], train.x[:, column]).all() for column in text):
+            yield train, left_out
+
+
+def _encoded(train: Samples, x: Array) -> tuple[Array, Array]:
+    """Standardised columns, with text as indicators, for the training rows and for x."""
+    both, columns = np.vstack([train.x, x]), []
+    for described, values in zip(train.inputs, both.T, strict=True):
+        levels = np.unique(values)
+        kept = levels[1:] if len(levels) == 2 else levels
+        columns += [values == level for level in kept] if described.levels else [values]
+    table = np.column_stack(columns).astype(float)
+    known = table[: len(train)]
+    table = (table - known.mean(axis=0)) / np.where(
+        np.ptp(known, axis=0), known.std(axis=0), np.inf
+    )
+    return table[: len(train)], table[len(train) :]
+
+
+def boosting(train: Samples, x: Array) -> Array:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    known, new = _encoded(train, x)
+    return HistGradientBoostingRegressor(min_samples_leaf=3).fit(known, train.y).predict(new)
+
+
+def gaussian_process(train: Samples, x: Array) -> Array:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.gaussian_process import GaussianProcessRegressor
+    from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+
+    known, new = _encoded(train, x)
+    kernel = ConstantKernel() * Matern(np.ones(known.shape[1]), nu=2.5) + WhiteKernel(0.01)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return GaussianProcessRegressor(kernel, normalize_y=True).fit(known, train.y).predict(new)
+
+
+def page(train: Samples, x: Array) -> Array:
+    """Page's equation per curve, with ln k and n linear in the conditions."""
+
+    def ratio(log_k: Array, exponent: Array, time: Array) -> Array:
+        return np.exp(-np.exp(np.minimum(log_k + exponent * np.log(time + 1e-300), 50)))
+
+    def fit(curve: Samples) -> Array:
+        time = curve.x[:, 0]
+        return least_squares(lambda p: ratio(*p, time) - curve.y, [-np.log(time.mean()), 1.0]).x
+
+    known, new = _encoded(train, x)
+    known[:, 0] = new[:, 0] = 1.0
+    curves, firsts = np.unique(train.groups, return_index=True)
+    parameters = np.array([fit(train.take(train.groups == curve)) for curve in curves])
+    log_k, exponent = (new @ np.linalg.lstsq(known[firsts], parameters)[0]).T
+    return ratio(log_k, np.maximum(exponent, 0.05), x[:, 0])
+
+
+PEERS: dict[str, Callable[[Samples, Array], Array]] = {
+    "boosting": boosting,
+    "Gaussian process": gaussian_process,
+    "Page": page,
+}
+
+
+def _fit(train: Samples) -> Fitted:
+    return KineticSpec().fit(train, train.none(), Context()).model
+
+
+def _rmse(predicted: Array, observed: Array) -> float:
+    return float(np.sqrt(np.mean((predicted - observed) ** 2)))
+
+
+def peer_scores(folds: list[Split]) -> dict[str, float]:
+    return {
+        name: float(np.mean([_rmse(peer(train, out.x), out.y) for train, out in folds]))
+        for name, peer in PEERS.items()
+    }
+
+
+def kinetic_scores(folds: list[Split]) -> dict[str, float]:
+    """Each a mean over the folds. The readings at time 0, which are 1, do not count as covered."""
+    scores = []
+    for train, out in folds:
+        model = _fit(train)
+        later = out.take(out.x[:, 0] > 0)
+        lower, upper = model.band(later.x)
+        covered = (lower <= later.y) & (later.y <= upper)
+        scores.append([_rmse(model.predict(out.x), out.y), covered.mean(), (upper - lower).mean()])
+    return dict(zip(["kinetic", "covered", "band width"], np.mean(scores, axis=0), strict=True))
+
+
+def _unnamed(samples: Samples) -> Samples:
+    """With column names that tell the model nothing of the physics."""
+    inputs = (replace(described, name=f"x{j}") for j, described in enumerate(samples.inputs))
+    return replace(samples, inputs=tuple(inputs))
+
+
+def _compare(folds: list[Split]) -> dict[str, float]:
+    peers, ours = peer_scores(folds), kinetic_scores(folds)
+    unnamed = kinetic_scores([(_unnamed(train), out) for train, out in folds])["kinetic"]
+    best = min(peers.values())
+    return {
+        **peers,
+        "kinetic": ours.pop("kinetic"),
+        "unnamed": unnamed,
+        **ours,
+        "best peer": best,
+    }
+
+
+def _summary(label: str, results: list[dict[str, float]]) -> dict[str, object]:
+    """Errors and their ratios as geometric means; the band's figures as plain ones."""
+    table = pd.DataFrame(results)
+    typical = np.exp(np.log(table).mean())
+    return {
+        "set": label,
+        **{name: typical[name] for name in [*PEERS, "kinetic"]},
+        "to best peer": typical["kinetic"] / typical["best peer"],
+        "worst": (table["kinetic"] / table["best peer"]).max(),
+        "to best peer, columns unnamed": typical["unnamed"] / typical["best peer"],
+        "90% band covers": table["covered"].mean(),
+        "band width": table["band width"].mean(),
+    }
+
+
+def real_rows(folder: Path) -> Iterator[dict[str, object]]:
+    results = []
+    for name in REAL:
+        results.append(_compare(list(splits(real_study(folder, name), name == "TGA"))))
+        yield _summary(name, results[-1:])
+    yield _summary("all four", results)
+
+
+def simulated_rows(studies: int) -> Iterator[dict[str, object]]:
+    results: dict[str, list[dict[str, float]]] = {design: [] for design in DESIGNS}
+    for seed in range(FIRST_SEED, FIRST_SEED + studies):
+        drawn = study(seed)
+        folds = list(splits(drawn.samples))
+        chosen = np.random.default_rng(seed).permutation(len(folds))[:FOLDS_PER_STUDY]
+        results[drawn.design].append(_compare([folds[fold] for fold in chosen]))
+    for design, scores in results.items():
+        if scores:
+            yield _summary(f"simulated, {design} ({len(scores)})", scores)
+    every = [score for scores in results.values() for score in scores]
+    yield _summary(f"simulated, all ({studies})", every)
+
+
+def _timing_study(conditions: int, replicates: int, readings: int) -> Samples:
+    rng = np.random.default_rng(0)
+    settings = np.repeat(rng.uniform(1, 2, (conditions, 3)), replicates, axis=0)
+    groups = np.repeat(np.arange(len(settings)), readings)
+    time = np.tile(np.linspace(0, 4, readings), len(settings))
+    mr = np.exp(-time * (settings[:, 0] / settings[:, 1])[groups]) + rng.normal(0, 0.005, len(time))
+    samples = Samples.of(np.column_stack([time, settings[groups]]), mr)
+    return replace(samples, target="mr", groups=groups, curves=Curves(0, mr, 0 * mr + 4, 0 * mr))
+
+
+def _fit_and_cross_validate(samples: Samples) -> None:
+    _fit(samples)
+    fold_of_row = bundle(samples.units(), 10, np.random.default_rng(0))
+    for fold in np.unique(fold_of_row):
+        _fit(samples.take(fold_of_row != fold)).predict(samples.x[fold_of_row == fold])
+
+
+def timing_rows() -> Iterator[dict[str, object]]:
+    for conditions, replicates, readings in (15, 1, 40), (15, 1, 2000), (50, 3, 40), (50, 2, 10000):
+        samples = _timing_study(conditions, replicates, readings)
+        model = _fit(samples)
+        yield {
+            "simulated conditions": conditions,
+            "curves": conditions * replicates,
+            "rows": f"{len(samples):,}",
+            "fit": cpu_seconds(partial(_fit, samples)),
+            "with 10 folds": cpu_seconds(partial(_fit_and_cross_validate, samples), 1),
+            "predict every row": cpu_seconds(partial(model.predict, samples.x)),
+            "band": cpu_seconds(partial(model.band, samples.x)),
+        }
+
+
+def main(studies: int = STUDIES) -> None:
+    if folder := reference_data():
+        show("Kinetic: RMSE of mr at a left-out condition, real studies", real_rows(folder))
+    show("Kinetic: RMSE of mr at a left-out condition, SIMULATED studies", simulated_rows(studies))
+    show("Kinetic: CPU seconds", timing_rows())
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,230 @@
+"""A seeded family of SIMULATED drying studies, for judging models on conditions never run.
+
+Each seed draws a design, the physics of a material, how the factors act on it, and a laboratory's
+habits: replicates, scatter, sampling and when to stop. None of it is Page's equation or a spline.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+
+from drymodel.arrays import Array
+from drymodel.models.samples import Curves, Input, Samples
+
+DESIGNS = ("one factor", "two factors", "one at a time", "factorial", "Box-Behnken", "fraction")
+PHYSICS = ("slab", "sphere", "constant rate", "two pools", "microwave")
+SCHEDULES = ("until dry", "fixed window", "stopped early")
+
+# Each factor's usual lowest level, and the ratio of its highest level to that.
+RANGES = {
+    "temperature_c": ((35, 70), (1.3, 2.2)),
+    "power_w": ((90, 400), (1.8, 5.0)),
+    "thickness_mm": ((2, 8), (1.6, 3.5)),
+    "air_m_s": ((0.4, 1.5), (1.8, 4.0)),
+    "humidity_pct": ((10, 30), (1.8, 2.8)),
+    "pressure_kpa": ((3, 20), (2.5, 6.0)),
+    "load_g": ((20, 100), (2.0, 4.0)),
+    "ultrasound_min": ((10, 20), (2.0, 3.0)),
+    "tray": ((1, 1), (3.0, 3.0)),
+}
+TEXT = "pretreatment"
+# Roughly; the Gaussian process among the peers slows with the cube of this.
+MOST_ROWS = 300
+
+
+@dataclass(frozen=True)
+class Study:
+    design: str
+    physics: str
+    schedule: str
+    samples: Samples
+
+
+def study(seed: int) -> Study:
+    rng = np.random.default_rng([seed, 2026])
+    design = DESIGNS[seed % len(DESIGNS)]
+    physics, schedule = str(rng.choice(PHYSICS)), str(rng.choice(SCHEDULES, p=[0.45, 0.4, 0.15]))
+    coded = _design(design, rng)
+    names = [str(rng.choice(["temperature_c", "power_w"], p=[0.7, 0.3]))]
+    others = [name for name in [*RANGES, TEXT, TEXT, "thickness_mm", "air_m_s"] if name != names[0]]
+    names += list(dict.fromkeys(map(str, rng.permutation(others))))[: coded.shape[1] - 1]
+    names = [str(name) for name in rng.permutation(names)]
+    settings, effects = map(
+        np.column_stack,
+        zip(
+            *(_factor(name, at, rng) for name, at in zip(names, coded.T, strict=True)), strict=True
+        ),
+    )
+    inputs = tuple(Input(name, tuple("ABCDEF") if name == TEXT else ()) for name in names)
+    material = _Material.draw(physics, names, coded, effects - effects.mean(axis=0), rng)
+    return Study(design, physics, schedule, _measure(material, settings, inputs, schedule, rng))
+
+
+def _design(design: str, rng: np.random.Generator) -> Array:
+    """Conditions as rows, each factor coded from 0 to 1."""
+
+    def grid(*counts: int) -> Array:
+        return np.array(list(product(*(np.linspace(0, 1, count) for count in counts))))
+
+    factors = int(rng.integers(3, 5))
+    if design == "one factor":
+        return grid(rng.integers(3, 7))
+    if design == "two factors":
+        return grid(rng.integers(3, 6), rng.integers(2, 4))
+    if design == "factorial":
+        return grid(*[(2, 2, 2), (3, 2, 2), (3, 3, 2), (2, 2, 2, 2)][rng.integers(4)])
+    if design == "fraction":
+        square = [(a, b, (a + b) % 3, (a + 2 * b) % 3) for a in range(3) for b in range(3)]
+        return np.array(square)[:, :factors] / 2
+    if design == "Box-Behnken":
+        rows = [np.full(3, 0.5)]
+        for pair, corner in product(combinations(range(3), 2), grid(2, 2)):
+            rows.append(rows[0].copy())
+            rows[-1][list(pair)] = corner
+        return np.array(rows)
+    levels = [np.linspace(0, 1, rng.choice([2, 3, 3, 3, 4, 5])) for _ in range(factors)]
+    base = np.array([rng.choice(values) for values in levels])
+    rows = [np.where(np.arange(factors) == f, v, base) for f in range(factors) for v in levels[f]]
+    return np.unique(rows, axis=0)
+
+
+def _factor(name: str, coded: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """A factor's settings, and what each adds to the logarithm of the drying time."""
+    if name == TEXT:
+        level = np.unique(coded, return_inverse=True)[1]
+        return level.astype(float), rng.normal(0, rng.uniform(0.05, 0.35), 6)[level]
+    low, ratio = (rng.uniform(*bounds) for bounds in RANGES[name])
+    value = low * (ratio**coded if rng.random() < 0.25 else 1 + (ratio - 1) * coded)
+    if name == "ultrasound_min":
+        value = low * ratio * coded
+    effect = {
+        "temperature_c": rng.uniform(15e3, 45e3) / 8.314 / (value + 273.15),
+        "power_w": -rng.uniform(0.5, 1.3) * np.log(value + rng.uniform(0, 0.5) * low),
+        "thickness_mm": rng.uniform(0.6, 1.9) * np.log(value + 1e-9),
+        "air_m_s": np.log(1 + rng.uniform(0.1, 3) * (low / (value + 1e-9)) ** 0.7),
+        "humidity_pct": -rng.uniform(0.3, 1.2) * np.log(1 - np.minimum(value, 90) / 100),
+        "pressure_kpa": rng.uniform(0.1, 0.7) * coded,
+        "load_g": rng.uniform(0.3, 1.0) * np.log(value + 1e-9),
+        "ultrasound_min": -rng.uniform(0.05, 0.4) * (1 - np.exp(-3 * coded)),
+        "tray": np.zeros(len(coded)),
+    }[name]
+    oddity = rng.random()
+    if oddity < 0.15:  # A best setting, as when a crust forms in strong heat.
+        effect = effect + rng.uniform(0.3, 1.2) * (coded - rng.uniform(0.3, 0.7)) ** 2
+    elif oddity < 0.3:  # Something else comes to limit the rate.
+        effect = np.logaddexp(2 * effect, 2 * np.quantile(effect, 0.4)) / 2
+    elif oddity < 0.45:
+        effect = effect * rng.choice([0.05, 0.25])
+    return value, effect
+
+
+@dataclass(frozen=True)
+class _Material:
+    """Per condition: the log drying time, a shape number around 0, the warm-up, the plateau."""
+
+    physics: str
+    log_time: Array
+    shape: Array
+    warm_up: Array
+    plateau: Array
+
+    @classmethod
+    def draw(
+        cls, physics: str, names: list[str], coded: Array, effects: Array, rng: np.random.Generator
+    ) -> "_Material":
+        count, signed = len(coded), 2 * coded - 1
+        log_time = effects.sum(axis=1)
+        if rng.random() < 0.3:  # Resistances in series add; they do not multiply.
+            log_time = np.log(np.exp(len(names) ** 0.7 * effects).mean(axis=1))
+        strength = rng.choice([0.0, 0.03, 0.1])
+        for one, other in combinations(signed.T, 2):
+            log_time = log_time + rng.normal(0, strength) * one * other
+        log_time += rng.standard_t(4, count) * rng.choice([0.01, 0.03, 0.06, 0.12])
+        shape = rng.normal(0, 0.7) + signed @ rng.normal(0, rng.choice([0.05, 0.3]), len(names))
+        shape += rng.normal(0, 0.4) * log_time + rng.normal(0, rng.choice([0.05, 0.25]), count)
+        if rng.random() < 0.25:  # Two factors act together in a way that no formula follows.
+            cell = np.unique(coded[:, :2], axis=0, return_inverse=True)[1].ravel()
+            log_time += rng.normal(0, 0.15, count)[cell]
+            shape += rng.normal(0, 0.5, count)[cell]
+        warm_up = rng.choice([0.0, 0.03, 0.15]) * np.exp(-rng.uniform(0, 1) * log_time)
+        drier = log_time + (
+            signed[:, names.index("humidity_pct")] if "humidity_pct" in names else 0
+        )
+        plateau = rng.choice([0, 0, 0.03, 0.1, 0.25]) * np.exp(rng.uniform(0, 0.8) * drier)
+        return cls(physics, log_time, shape, warm_up, np.minimum(plateau, 0.6))
+
+    def free_moisture(self, condition: int, time: Array, shape_error: float) -> Array:
+        """The share of the water above the plateau that is left; time is about 1 half way."""
+        shape = self.shape[condition] + shape_error
+        lag = self.warm_up[condition] + (0.3 if self.physics == "microwave" else 1e-9)
+        time = time + lag * np.expm1(-time / lag)
+        if self.physics in ("slab", "sphere"):
+            return _diffusion(self.physics, 4 * np.exp(1.5 * shape), time)
+        share = 1 / (1 + np.exp(-shape))
+        if self.physics == "two pools":
+            return share * np.exp(-1.8 * time) + (1 - share) * np.exp(-0.35 * time)
+        critical = 0.05 + share * (0.5 if self.physics == "microwave" else 0.9)
+        falling = critical * np.exp(-np.maximum(time / 2 - 1 + critical, 0) / critical)
+        return np.where(time / 2 < 1 - critical, 1 - time / 2, falling)
+
+
+def _diffusion(body: str, biot: float, time: Array) -> Array:
+    """Fick's law with a surface resistance, by its series."""
+    low = np.pi * np.arange(30) + 1e-9
+    high = low + (np.pi / 2 if body == "slab" else np.pi) - 2e-9
+    for _ in range(30):
+        root = (low + high) / 2
+        above = (root * np.tan(root) if body == "slab" else 1 - root / np.tan(root)) > biot
+        low, high = np.where(above, low, root), np.where(above, root, high)
+    share = 1 / (root**2 * (root**2 + biot**2 + (biot if body == "slab" else -biot)))
+    return np.exp(-0.6 * np.outer(time, (root / root[0]) ** 2)) @ (share / share.sum())
+
+
+def _measure(
+    material: _Material,
+    settings: Array,
+    inputs: tuple[Input, ...],
+    schedule: str,
+    rng: np.random.Generator,
+) -> Samples:
+    replicates = int(rng.choice([1, 1, 2, 3] if len(settings) > 6 else [1, 3, 3]))
+    scatter, noise = rng.choice([0.02, 0.05, 0.12]), rng.choice([0.001, 0.004, 0.01, 0.025])
+    points, crowding = int(rng.choice([4, 6, 8, 12, 20, 39])), rng.choice([1.0, 1.0, 1.7])
+    points = min(points, MOST_ROWS // (len(settings) * replicates))
+    window, minutes = np.exp(rng.uniform(-0.5, 1.9)), np.exp(rng.uniform(1, 5))
+    end_at = (
+        rng.uniform(0.3, 0.6) if schedule == "stopped early" else rng.choice([0.01, 0.05, 0.15])
+    )
+    jitter, same_clock = rng.choice([0.0, 0.3]), rng.random() < 0.5
+    fine = np.geomspace(0.05, 40, 80)
+    rows, ratios, groups, water = [], [], [], []
+    for curve, condition in enumerate(np.repeat(np.arange(len(settings)), replicates)):
+        scale = np.exp(material.log_time[condition] + rng.normal(0, scatter))
+        shape_error = rng.normal(0, 2 * scatter)
+        end, count = window, points
+        if schedule != "fixed window":
+            left = material.free_moisture(condition, fine, shape_error)
+            end = scale * fine[np.argmax(left < end_at)] * rng.uniform(0.85, 1.15)
+            count = int(np.clip(points * scale, 3, 39)) if same_clock else points
+        steps = np.arange(count + 1) + np.append(0, rng.uniform(-jitter, jitter, count))
+        time = end * (steps / count) ** crowding
+        plateau = material.plateau[condition]
+        mr = plateau + (1 - plateau) * material.free_moisture(condition, time / scale, shape_error)
+        wander = np.cumsum(rng.normal(0, noise / np.sqrt(count), count))
+        mr[1:] += rng.normal(0, noise, count) + wander * mr[1:]
+        mr[0] = 1.0
+        rows.append(np.column_stack([minutes * time, np.tile(settings[condition], (count + 1, 1))]))
+        ratios.append(mr)
+        groups.append(np.full(count + 1, curve))
+        water.append(np.full(count + 1, 4 * np.exp(rng.normal(0, scatter / 2))))
+    mr = np.concatenate(ratios)
+    return Samples(
+        x=np.vstack(rows),
+        y=mr,
+        inputs=(Input("time_min"), *inputs),
+        target="mr",
+        groups=np.concatenate(groups),
+        group_names=tuple(f"simulated {curve + 1}" for curve in range(len(rows))),
+        curves=Curves(0, mr, np.concatenate(water), np.zeros(len(mr))),
+    )

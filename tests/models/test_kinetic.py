@@ -1,0 +1,283 @@
+import json
+import re
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.interpolate import BSpline
+
+from benchmarks.kinetic import REAL, kinetic_scores, real_study, splits
+from benchmarks.studies import study
+from drymodel.errors import InputError
+from drymodel.models.base import Context
+from drymodel.models.fitted import load_fitted
+from drymodel.models.kinetic import KineticSpec, spline
+from drymodel.models.kinetic.expectations import expectation
+from drymodel.models.kinetic.shapes import KNOTS
+from drymodel.models.samples import Curves, Input, Samples
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+TIMES = np.linspace(0, 60, 13)
+LEVELS = [1.0, 1.5, 2.0, 3.0]
+SQUARE = list(product([1.0, 2.0, 3.0], repeat=2))
+
+
+def law(x):
+    """Two pools of water, both emptied faster in proportion to the first condition."""
+    time = x[:, 0] * x[:, 1] / 30
+    return 0.7 * np.exp(-time) + 0.3 * np.exp(-4 * time)
+
+
+def curves(conditions, ratio=law, times=TIMES, inputs=None, noise=0.0, target="mr"):
+    conditions = np.array(conditions, dtype=float).reshape(len(conditions), -1)
+    groups = np.repeat(np.arange(len(conditions)), len(times))
+    x = np.column_stack([np.tile(times, len(conditions)), conditions[groups]])
+    mr = ratio(x) + np.random.default_rng(0).normal(0, noise, len(x)) * (x[:, 0] > 0)
+    inputs = inputs or [Input(f"c{column}") for column in range(conditions.shape[1])]
+    known = Curves(0, mr, np.full(len(x), 3.0), np.full(len(x), 0.2))
+    y = mr if target == "mr" else np.full(len(x), np.nan)
+    return Samples(x, y, (Input("t"), *inputs), target, groups, curves=known)
+
+
+def fit(samples, seed=1):
+    return KineticSpec().fit(samples, samples.none(), Context(seed))
+
+
+def at(*condition, times=TIMES):
+    return np.column_stack([times, np.tile(condition, (len(times), 1))])
+
+
+def test_the_spline_matches_scipys():
+    rng = np.random.default_rng(0)
+    lost, time = np.sort(rng.random((1, len(KNOTS) - 1))), np.geomspace(1e-4, KNOTS[-1], 300)
+    padded = np.r_[0, 0, KNOTS, KNOTS[-1], KNOTS[-1]]
+    reference, only = BSpline(padded, np.r_[0, lost[0], lost[0, -1]], 2), np.zeros(300, int)
+    assert_allclose(spline.value(KNOTS, lost, only, time), reference(time), atol=1e-12)
+    assert_allclose(spline.slope(KNOTS, lost, only, time), reference(time, 1), atol=1e-12)
+    inside = time < KNOTS[-2]
+    assert_allclose((spline.design(KNOTS, time) @ lost[0])[inside], reference(time)[inside])
+
+
+@pytest.mark.parametrize(("condition", "error"), [(2.5, 0.01), (4.0, 0.02), (0.8, 0.02)])
+def test_a_condition_never_run_is_predicted(condition, error):
+    x = at(condition)
+    assert_allclose(fit(curves(LEVELS, noise=0.002)).model.predict(x), law(x), atol=error)
+
+
+@pytest.mark.parametrize(
+    ("ratio", "times"),
+    [
+        (law, np.linspace(0, 60, 2000)),
+        (law, np.linspace(0, 60, 4)),
+        (law, np.linspace(0, 4, 8)),
+        (law, TIMES[1:]),
+        (lambda x: 0.3 + 0.7 * law(x), 4 * TIMES),
+        (lambda x: np.exp(-((x[:, 0] * x[:, 1] / 60) ** 4)), np.linspace(0, 90, 40)),
+        (lambda x: np.exp(-x[:, 0] / 20 * (1 + np.sin(9 * x[:, 1]) / 2)), TIMES),
+        (lambda x: np.exp(-x[:, 0] / 20 * (x[:, 1] - 1)), TIMES),
+    ],
+    ids=[
+        "dense",
+        "sparse",
+        "short",
+        "no start",
+        "plateau",
+        "warm-up",
+        "erratic",
+        "one never dries",
+    ],
+)
+def test_a_condition_that_was_run_is_followed(ratio, times):
+    samples = curves(LEVELS, ratio, times)
+    assert_allclose(fit(samples).model.predict(samples.x), samples.y, atol=0.008)
+
+
+def test_a_plateau_is_not_taken_for_slow_drying():
+    def ratio(x):
+        return 0.2 * x[:, 1] + (1 - 0.2 * x[:, 1]) * np.exp(-x[:, 0] * x[:, 2] / 30)
+
+    result = fit(curves([pair for pair in SQUARE if pair != (2, 1)], ratio, 3 * TIMES))
+    x = at(2, 1, times=3 * TIMES)
+    assert_allclose(result.model.predict(x), ratio(x), atol=0.03)
+    assert result.facts["effects"].endswith("changes the shape or final level")
+
+
+def test_a_short_curve_goes_on_as_the_long_ones_do():
+    samples = curves(LEVELS)
+    model = fit(samples.take((samples.x[:, 1] != 2) | (samples.x[:, 0] <= 10))).model
+    assert_allclose(model.predict(at(2)), law(at(2)), atol=0.01)
+
+
+def test_a_text_condition_carries_over_to_a_new_combination():
+    def ratio(x):
+        return law(x * np.column_stack([np.array([1, 2, 0.6])[x[:, 2].astype(int)], x[:, 1:] ** 0]))
+
+    run = [pair for pair in product(LEVELS, range(3)) if pair != (3, 1)]
+    result = fit(curves(run, ratio, inputs=[Input("c"), Input("kind", ("a", "b", "c"))]))
+    assert_allclose(result.model.predict(at(3, 1)), ratio(at(3, 1)), atol=0.015)
+    assert "kind: c takes 3.3" in result.facts["effects"]
+
+
+@settings(max_examples=40)
+@given(
+    st.integers(0, 2**32),
+    st.integers(0, 4),
+    st.integers(1, 7),
+    st.integers(2, 12),
+    st.sampled_from([0.0, 0.02, 0.5]),
+)
+def test_any_data_gives_possible_curves_and_bands_anywhere(seed, columns, count, readings, noise):
+    rng = np.random.default_rng(seed)
+    unit = 10.0 ** rng.integers(-6, 7, columns)
+    conditions = rng.integers(-1, 3, (count, columns)) * unit
+    rates = np.repeat(np.exp(rng.normal(0, 2, count)), readings)
+    times = np.linspace(0, 3, readings)
+    model = fit(curves(conditions, lambda x: np.exp(-x[:, 0] * rates), times, noise=noise)).model
+    for far in 0, 1, -30, 1e9, 1e300:
+        x = at(*far * rng.random(columns) * unit, times=np.r_[0, np.geomspace(1e-6, 1e9, 200)])
+        lower, upper = model.band(x)
+        predicted = model.predict(x)
+        for values in lower, predicted, upper:
+            assert values[0] == 1
+            assert values[-1] >= 0
+            assert (np.diff(values) <= 0).all()
+        assert (lower <= predicted + 1e-12).all()
+        assert (predicted <= upper + 1e-12).all()
+
+
+def test_all_targets_describe_the_same_curves_whatever_the_seed():
+    x = at(2.4, times=np.linspace(0, 200, 20001))
+    mr, dr, dry_basis, wet_basis = (
+        fit(curves(LEVELS, noise=0.01, target=target), seed).model.predict(x)
+        for seed, target in enumerate(["mr", "dr", "moisture_db", "moisture_wb"])
+    )
+    assert_allclose(dr, -3 * np.gradient(mr, x[:, 0], edge_order=2), atol=5e-4)
+    assert_allclose(dry_basis, 0.2 + 3 * mr)
+    assert_allclose(wet_basis, dry_basis / (1 + dry_basis))
+
+
+def test_the_rate_before_the_first_reading_is_near_the_true_one():
+    start = fit(curves(LEVELS, target="dr")).model.predict(at(2))[0]
+    assert start == pytest.approx(3 * (0.7 + 0.3 * 4) * 2 / 30, rel=0.2)
+
+
+def test_the_moisture_to_remove_follows_the_conditions():
+    samples = curves(LEVELS, target="moisture_db")
+    samples = replace(samples, curves=replace(samples.curves, removable_db=1 + samples.x[:, 1]))
+    assert fit(samples).model.predict(at(2.5))[0] == pytest.approx(3.7, abs=0.05)
+
+
+def test_the_band_of_the_rate_holds_most_measured_rates():
+    def with_rates(conditions):
+        samples = curves(conditions, times=np.linspace(0, 60, 41), noise=0.005, target="dr")
+        rates = -3 * np.diff(samples.curves.mr.reshape(-1, 41), append=np.nan) / 1.5
+        return replace(samples, y=rates.ravel())
+
+    new = with_rates([1.2, 1.8, 2.5]).measured()
+    lower, upper = fit(with_rates(LEVELS)).model.band(new.x)
+    assert 0.85 < np.mean((lower <= new.y) & (new.y <= upper)) < 1
+
+
+def test_the_band_widens_away_from_the_runs():
+    model = fit(curves([(level, 5) for level in LEVELS], noise=0.003)).model
+
+    def width(level, constant):
+        lower, upper = model.band(at(level, constant, times=TIMES / level))
+        return np.mean(upper - lower)
+
+    assert width(2, 5) < width(2.5, 5) < width(5, 5) < width(12, 5)
+    assert width(2, 10) > 2 * width(2, 5)
+
+
+def test_constant_and_collinear_columns_do_no_harm():
+    plain = fit(curves(LEVELS)).model.predict(at(2.5))
+    constant = fit(curves([(level, 7) for level in LEVELS])).model
+    assert_allclose(constant.predict(at(2.5, 9)), plain, atol=1e-8)
+    collinear = fit(curves([(level, -2 * level) for level in LEVELS])).model
+    assert_allclose(collinear.predict(at(2.5, -5)), plain, atol=0.01)
+
+
+@pytest.mark.parametrize(("count", "columns", "error"), [(70, 3, 0.01), (30, 50, 0.1)])
+def test_many_conditions_or_columns_are_fitted(count, columns, error):
+    conditions = np.random.default_rng(0).uniform(1, 3, (count + 1, columns))
+    x = at(*conditions[0])
+    assert_allclose(fit(curves(conditions[1:])).model.predict(x), law(x), atol=error)
+
+
+def test_a_name_settles_what_the_runs_cannot():
+    inputs = [Input("Power (W)"), Input("thickness_mm")]
+    result = fit(curves([(1, 1), (2, 2)], lambda x: np.exp(-x[:, 0] / 20), inputs=inputs))
+    strong_and_thin, weak_and_thick = result.model.predict(np.array([[20, 2, 1], [20, 1, 2]]))
+    assert strong_and_thin < np.exp(-1) - 0.1 < np.exp(-1) + 0.1 < weak_and_thick
+    assert "more thickness_mm dries slower" in result.facts["assumed"]
+
+
+def test_the_runs_overrule_a_misleading_name():
+    model = fit(curves(LEVELS, inputs=[Input("thickness_mm")])).model
+    assert_allclose(model.predict(at(2.5)), law(at(2.5)), atol=0.015)
+    assert_allclose(model.predict(at(3.5)), law(at(3.5)), atol=0.04)
+
+
+@pytest.mark.parametrize("name", ["blanching_temp", "belt speed", "attempt", "x1", "initial_mass"])
+def test_nothing_is_expected_of_other_names(name):
+    assert expectation(name, np.array([40.0, 60.0])) is None
+
+
+def test_the_facts_name_what_matters_and_what_interacts():
+    facts = fit(curves(SQUARE)).facts
+    found = re.fullmatch(
+        r"c0: 1 takes (.*) times as long as 3; c1: little effect", facts["effects"]
+    )
+    assert float(found[1]) == pytest.approx(3, abs=0.05)
+    assert "interact" not in facts["structure"]
+    twisted = curves(SQUARE, lambda x: np.exp(-x[:, 0] / 20 * x[:, 1] ** (x[:, 2] - 2)))
+    assert "c0, c1 interact" in fit(twisted).facts["structure"]
+
+
+@pytest.mark.parametrize("conditions", [np.zeros((2, 0)), [2.0], SQUARE])
+def test_the_model_and_its_band_reload_exactly(conditions):
+    samples = curves(conditions, lambda x: np.exp(-x[:, 0] / 20), noise=0.01)
+    model = fit(samples).model
+    loaded, x = load_fitted(json.loads(model.model_dump_json())), samples.x * 1.1
+    assert_array_equal(loaded.predict(x), model.predict(x))
+    assert_array_equal(loaded.band(x), model.band(x))
+
+
+def test_data_that_is_not_drying_at_set_conditions_is_warned_of():
+    samples = curves(LEVELS, noise=0.01)
+    assert not fit(samples).warnings
+    drifting = replace(samples, x=samples.x + samples.x[:, ::-1] * [0, 0.001])
+    assert "'c0' changes along a curve" in fit(drifting).warnings[0]
+    assert "never rises" in fit(curves(LEVELS, lambda x: 2 - law(x))).warnings[0]
+
+
+def test_what_cannot_be_fitted_is_refused_with_the_cause():
+    samples = curves(LEVELS)
+    ratio_only = replace(samples.curves, removable_db=samples.y * np.nan)
+    for faulty, cause in [
+        (replace(samples, curves=None), "needs drying curves"),
+        (replace(samples, target="colour"), "cannot predict 'colour'"),
+        (replace(samples, target="dr", curves=ratio_only), "without the moisture content"),
+        (samples.take(samples.x[:, 0] == 0), "after time 0"),
+        (curves(np.arange(501)), "501 conditions"),
+        (curves(np.ones(5001)), "5,001 curves"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            KineticSpec().check(faulty)
+
+
+def test_bands_cover_left_out_readings_of_simulated_studies():
+    scores = [kinetic_scores(list(splits(study(seed).samples))[::3]) for seed in range(24)]
+    assert 0.82 < np.mean([score["covered"] for score in scores]) < 0.97
+
+
+def test_real_left_out_conditions_beat_pages_equation(reference_data):
+    page = {"oven": 0.074, "convective": 0.145, "infrared": 0.055, "TGA": 0.104}
+    for name in REAL:
+        folds = list(splits(real_study(reference_data, name), name == "TGA"))
+        assert kinetic_scores(folds)["kinetic"] < page[name], name
