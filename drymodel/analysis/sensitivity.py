@@ -86,7 +86,8 @@ def _variants(
                 names = (name, subject.target, *([f"repeat {repeat}"] if repeat else []))
                 requests.append(rows.request(Search((spec,)), samples, Context(seed, names)))
             curve_model = any(spec.learns_from_curves for spec in subject.members.values())
-            yield samples, [] if (no_time and curve_model) or _refused(requests) else requests
+            unfit = (no_time and curve_model) or (column is not None and _refused(requests))
+            yield samples, [] if unfit else requests
 
 
 def _refused(requests: list[Request]) -> bool:

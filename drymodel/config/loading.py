@@ -105,7 +105,7 @@ def _read_model(block: Any, at: Key, folder: Path, faults: Faults) -> Search[Mod
         return None
     block = {**block, "type": kind}
     if isinstance(block.get("fis"), str):
-        block["fis"] = str(folder / block["fis"])
+        block["fis"] = str(folder / block["fis"].replace("\\", "/"))
 
     tried: dict[str, list[Any]] = {}
     for key, value in block.items():

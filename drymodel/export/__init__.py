@@ -8,6 +8,7 @@ from drymodel.errors import InputError
 from drymodel.export.subject import About, Subject
 from drymodel.models.fitted import Fitted
 from drymodel.models.samples import Input
+from drymodel.runs.tables import replacing
 
 __all__ = ["About", "Format", "export_model"]
 
@@ -19,14 +20,8 @@ def export_model(
 ) -> tuple[str, ...]:
     """Write the file, and return any sentences that the user should read about it."""
     content, notes = _content(Subject(model, inputs, target, about), format, path)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(
-            f"{path} cannot be written: {error.strerror}. "
-            "Close it if another program has it open, or give another name with -o."
-        ) from None
+    with replacing(path) as draft:
+        draft.write_bytes(content)
     return notes
 
 

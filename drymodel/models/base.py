@@ -77,6 +77,11 @@ class ModelSettings(Section):
     # Learns from Samples.curves whatever the target, so it also gets rows whose target is NaN.
     learns_from_curves: ClassVar[bool] = False
 
+    @property
+    def start_file(self) -> str | None:
+        """A model trained elsewhere, on rows unknown, from which this one starts."""
+        return None
+
     @field_validator("fit_on", mode="before")
     @classmethod
     def _never_the_holdout(cls, given: Any) -> Any:
@@ -91,6 +96,11 @@ class ModelSettings(Section):
 class Spec(ModelSettings):
     """A model that learns from rows alone, as all but a committee do."""
 
+    @property
+    def varies_with_seed(self) -> bool:
+        """Whether repeating a fit from another seed is worth its time."""
+        return False
+
     def check(self, train: Samples) -> None:
         """Raise InputError at once if these rows cannot be fitted, or a limit would be passed."""
 
@@ -104,3 +114,7 @@ class RandomStartSpec(Spec):
 
     restarts: PositiveInt = Field(1, description="Fit from this many starts and keep the best.")
     ensemble: PositiveInt = Field(1, description="Average this many separately started fits.")
+
+    @property
+    def varies_with_seed(self) -> bool:
+        return True

@@ -161,6 +161,10 @@ class Run:
                 f"Run {self.id} only describes the curves that were measured. Add a `kinetic` "
                 f"model to predict others, or ask for --model {self.model_names[0]}."
             )
+        # A model trained elsewhere may have seen the rows that would judge it.
+        predicting = [
+            name for name in predicting if not models[name].first.start_file
+        ] or predicting
         relative = all(models[name].loss == "relative" for name in predicting)
         return choose_model(
             {name: scores[name] for name in predicting}, "mape" if relative else "rmse"

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -37,9 +38,15 @@ class Contents:
 def write_run(folder: Path, run_id: str, created: datetime, contents: Contents) -> None:
     config, dataset = contents.config, contents.dataset
     label = "# The data is simulated.\n" if dataset.simulated else ""
-    _write(folder / "config.yaml", label + to_yaml(config.as_written()))
-
     (folder / "models").mkdir()
+    written = config.as_written()
+    for number, (name, search) in enumerate(config.models.items()):
+        if search.first.start_file and "fis" not in search.tried:
+            # So that the run can be trained again wherever it goes.
+            copy = written["models"][name]["fis"] = f"models/start-{number}.fis"
+            shutil.copyfile(search.first.start_file, folder / copy)
+    _write(folder / "config.yaml", label + to_yaml(written))
+
     fits: list[FitEntry] = []
     bands = {}
     for (model, target), result in contents.results.items():

@@ -8,7 +8,7 @@ from drymodel import limits
 from drymodel.analysis.sensitivity import Subject, drop_each_input
 from drymodel.errors import InputError
 from drymodel.jobs import Progress, workers
-from drymodel.models.base import RandomStartSpec, Spec
+from drymodel.models.base import Spec
 from drymodel.models.committee import CONSTANT, Weighting
 from drymodel.runs.run import Run
 from drymodel.runs.tables import replacing, write_table
@@ -62,7 +62,7 @@ def _subject(run: Run, name: str, target: str, repeats: int | None) -> Subject:
     constant = weights.pop(CONSTANT, 0.0)
     members = {member: cast(Spec, run.settings(member, target)) for member in weights}
     # A model with no random start would only repeat itself.
-    varies = any(isinstance(spec, RandomStartSpec) for spec in members.values())
+    varies = any(spec.varies_with_seed for spec in members.values())
     repeats = repeats or (DEFAULT_REPEATS if varies else 1)
     fit_on = run.entry(name, target).fit_on
     return Subject(name, target, members, Weighting(weights, constant), fit_on, repeats)

@@ -144,5 +144,5 @@ def test_without_the_onnx_package_the_message_says_how_to_get_it(cases, tmp_path
 
 
 def test_a_file_that_cannot_be_written_is_named(cases, tmp_path):
-    with pytest.raises(InputError, match="cannot be written"):
+    with pytest.raises(InputError, match="could not be written"):
         cases["mlp"].export("python", tmp_path)

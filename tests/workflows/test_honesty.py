@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
+import drymodel
 from drymodel.workflows.evaluate import evaluate
+from drymodel.workflows.export import export
 
 LINE = {"type": "formula", "formula": "p + q*a + r*b"}
 MODELS = {
@@ -104,3 +106,16 @@ def test_evaluating_on_the_training_file_does_not_pass_for_unseen(fit_table, smo
     assert scored["mae"] == pytest.approx(
         (run.predict(fresh)["y_predicted"] - fresh["y"]).abs().mean()
     )
+
+
+def test_a_model_trained_elsewhere_is_not_the_default_and_travels_with_its_run(
+    fit_table, smooth, tmp_path
+):
+    first = fit_table(smooth, {"anfis": {"type": "anfis", "epochs": 5}}, split="none")
+    export(first, "fis", tmp_path / "m.fis", "anfis", "y")
+    loaded = {"type": "anfis", "fis": str(tmp_path / "m.fis"), "epochs": 0}
+    run = fit_table(smooth, {"loaded": loaded, "line": LINE})
+    assert run.default_model("y").model == "line"
+    (tmp_path / "m.fis").unlink()
+    again = drymodel.train(run.path / "config.yaml", tmp_path, report=False)
+    assert again.metrics.equals(run.metrics)

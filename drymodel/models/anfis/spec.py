@@ -16,7 +16,7 @@ from drymodel.models.anfis.premises import Layout
 from drymodel.models.anfis.shapes import SHAPE_BY_MATLAB_NAME, SHAPES, ShapeName
 from drymodel.models.anfis.trainers import by_levenberg_marquardt, hybrid
 from drymodel.models.anfis.training import Start, train_system
-from drymodel.models.base import Context, Fit, Spec
+from drymodel.models.base import Context, Fit, RandomStartSpec
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
 
@@ -38,7 +38,7 @@ _PARTITION_WORDS = {
 _TRAINER_WORDS = {"hybrid": "Jang's hybrid learning", "lm": "Levenberg-Marquardt"}
 
 
-class AnfisSpec(Spec):
+class AnfisSpec(RandomStartSpec):
     """A first-order Sugeno fuzzy system whose memberships and rule outputs are learnt."""
 
     type: Literal["anfis"] = "anfis"
@@ -78,6 +78,14 @@ class AnfisSpec(Spec):
         if self.partition == "fcm" and isinstance(self.memberships, tuple):
             raise ValueError("with partition: fcm, memberships is one number: that of the clusters")
         return self
+
+    @property
+    def varies_with_seed(self) -> bool:
+        return self.partition == "fcm" and not self.fis
+
+    @property
+    def start_file(self) -> str | None:
+        return self.fis
 
     def check(self, train: Samples) -> None:
         width = InputScaling.of(train).width

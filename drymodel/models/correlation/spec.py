@@ -5,12 +5,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from drymodel.models.base import Context, Fit, Spec
+from drymodel.models.base import Context, Fit, RandomStartSpec
 from drymodel.models.samples import Samples
 from drymodel.optim.loss import LOSS_HELP, LossName
 
 
-class CorrelationSpec(Spec):
+class CorrelationSpec(RandomStartSpec):
     """A short explicit equation, found from the data."""
 
     type: Literal["correlation"] = "correlation"
