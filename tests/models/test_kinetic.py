@@ -194,6 +194,12 @@ def test_the_band_widens_away_from_the_runs():
     assert width(2, 10) > 2 * width(2, 5)
 
 
+def test_the_band_widens_after_the_last_reading():
+    model = fit(curves([2.0] * 3, times=np.linspace(0, 4, 9), noise=0.002)).model
+    lower, upper = model.band(at(2, times=np.array([4.0, 30.0])))
+    assert upper[1] - lower[1] > 3 * (upper[0] - lower[0])
+
+
 def test_constant_and_collinear_columns_do_no_harm():
     plain = fit(curves(LEVELS)).model.predict(at(2.5))
     constant = fit(curves([(level, 7) for level in LEVELS])).model

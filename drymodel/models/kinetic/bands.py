@@ -50,8 +50,8 @@ class Doubt(Record):
         middle = spline.value(knots, lost, every, sites)
         behind = middle - spline.value(knots, lost, every, sites * np.exp(-shift))
         ahead = spline.value(knots, lost, every, sites * np.exp(shift)) - middle
-        least = np.maximum(lost - np.hypot(behind, upright), 0.0)
-        least = np.minimum.accumulate(least[:, ::-1], axis=1)[:, ::-1]
+        # Water once lost stays lost, however doubtful the later part of the curve is.
+        least = np.maximum.accumulate(np.maximum(lost - np.hypot(behind, upright), 0.0), axis=1)
         most = np.maximum.accumulate(np.minimum(lost + np.hypot(ahead, upright), 1.0), axis=1)
         return spline.value(knots, least, curve, time), spline.value(knots, most, curve, time)
 

@@ -161,7 +161,7 @@ def _doubt(
         untested=np.concatenate([[], *structures.unvaried.values()]),
         replicate=scale.replicate,
         shape=(2 * (missed**2).sum(axis=0) + typical) / count,
-        repeat=(within**2).sum(axis=0) / max(curves - count, 1) + open_,
+        repeat=(within**2).sum(axis=0) / max(curves - count, 1) + open_ + shapes.unknown,
         reading=NORMAL_90 * shapes.noise,
         slope=0.0,
         removable=_removable_half_width(readings, fitted[:, REMOVABLE]),
