@@ -87,9 +87,9 @@ def wrapped(text: str, size: float, width: float, most: int = 2) -> list[str]:
             return [*lines, rest]
         if len(lines) == most - 1:
             return [*lines, rest[: fits - 1] + "…"]
-        # Before a unit if it can be, else between words.
-        breaks = (rest.rfind(mark, fits // 3, fits + 1) for mark in (" (", " "))
-        end = next((place for place in breaks if place > 0), fits)
+        # Before a unit if it can be, else after a comma, else between words.
+        breaks = (rest.rfind(mark, fits // 3, fits + 1) for mark in (" (", ", ", " "))
+        end = next((rest.index(" ", place) for place in breaks if place > 0), fits)
         lines.append(rest[:end])
         rest = rest[end:].lstrip()
     return lines

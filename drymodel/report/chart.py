@@ -13,9 +13,11 @@ from drymodel.arrays import Array, Indices
 STYLES = 9
 INK, GREY = -1, -2
 
-# A point takes about 60 bytes of the page, which must stay under 5 MB.
-_REPORT_POINTS = 45_000
+# The page must stay under 5 MB. A point takes about 60 bytes of it, and a panel 10 kB.
+_REPORT_POINTS, _PANEL_POINTS = 55_000, 170
 _SERIES_POINTS = 2_000
+# More readings than the first would merge into a stripe, and hide the line through them.
+_DENSE_POINTS, _SPACED_POINTS = 150, 50
 _LINE_POINTS = 300
 
 
@@ -77,6 +79,7 @@ class Chart:
     shared: Literal["", "y", "xy"] = ""  # The axes that have one scale in every panel.
     columns: int = 2
     aspect: float = 0.75  # A panel's height over its width.
+    along_lines: bool = False  # Its points are readings along curves, and must stay apart.
 
     def numbers(self) -> pd.DataFrame:
         """A row for each point plotted."""
@@ -140,17 +143,20 @@ def points_per_series(charts: Sequence[Chart]) -> int:
     every = (series for chart in charts for panel in chart.panels for series in panel.series)
     sizes = np.array([len(series.x) for series in every if series.kind == "points"])
     most = _SERIES_POINTS
-    while most > 20 and np.minimum(sizes, most).sum() > _REPORT_POINTS:
+    budget = _REPORT_POINTS - _PANEL_POINTS * sum(len(chart.panels) for chart in charts)
+    while most > 20 and np.minimum(sizes, most).sum() > budget:
         most = most * 9 // 10
     return most
 
 
 def thinned(chart: Chart, most: int) -> Chart:
     """With at most `most` points in a series, and a caption that says if any are left off."""
-    panels = [
-        replace(panel, series=[_thin(series, most) for series in panel.series])
-        for panel in chart.panels
-    ]
+
+    def thin(series: Series) -> Series:
+        dense = chart.along_lines and len(series.x) > _DENSE_POINTS
+        return _thin(series, min(most, _SPACED_POINTS) if dense else most)
+
+    panels = [replace(panel, series=[*map(thin, panel.series)]) for panel in chart.panels]
     before, after = (
         sum(len(series.x) for panel in each for series in panel.series if series.kind == "points")
         for each in (chart.panels, panels)

@@ -176,7 +176,9 @@ def _fitted_widths(table: Table, body: Sequence[Sequence[Cell]]) -> tuple[float,
     for column, header in enumerate(table.headers):
         texts = [row[column].text + row[column].letters for row in body]
         pieces = " ".join(texts).split() if column < table.labels else texts
-        least.append(min(max(map(len, [*pieces, *header.split(), "--"])) + 1, 25))
+        # Headers are bold, and often in capitals.
+        bold = [round(1.25 * len(word)) if word.isupper() else len(word) for word in header.split()]
+        least.append(min(max([2, *bold, *map(len, pieces)]) + 1, 25))
         wanted.append(max(least[-1], *map(len, texts), min(len(header), 16)))
     room = _TEXT_TWIPS - 2 * _PADDING_TWIPS * len(least)
     points = max(_SMALLEST_POINTS, min(_TABLE_POINTS, room / _LETTER_TWIPS / sum(least)))

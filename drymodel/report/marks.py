@@ -83,6 +83,7 @@ def _mark(
     if series.kind == "band":
         return canvas.fill(x, y, clip, color=colour, alpha=0.2)
     if series.kind == "points":
+        size = _SMALLEST_MARKER if series.style == GREY else size
         look = {
             "linestyle": "",
             "marker": marker,

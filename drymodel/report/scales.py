@@ -67,7 +67,7 @@ def _log_ticks(low: float, high: float, intervals: int) -> tuple[list[float], li
     steps = (1, 3) if 3 * (high - low) > intervals else (1, 2, 5)
     values = [m * 10.0**n for n in decades for m in steps if low <= math.log10(m) + n <= high]
     labels = [tick_labels([value])[0] for value in values]
-    if len(values) < 2:
+    if len(values) < 3 and high - low < 1:
         values = _round_values(10**low, 10**high, intervals)
         labels = tick_labels(values)
     return [math.log10(value) for value in values], labels

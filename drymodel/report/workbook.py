@@ -12,7 +12,7 @@ from xlsxwriter.image import Image
 from drymodel.report.chart import Chart
 from drymodel.report.outline import SIMULATED, Answer, Cell, Outline, Points, Table, printable
 
-_PROSE_WIDTH = 110  # In characters, as Excel counts a column's width.
+_PROSE_WIDTH = 95  # In characters, as Excel counts a column's width.
 _WIDEST_COLUMN = 70
 _LINE_POINTS, _ROW_PIXELS, _PICTURE_PIXELS = 15, 20, 480
 _TALLEST_ROW_POINTS = 409
@@ -48,6 +48,7 @@ class _Writer:
         name = re.sub(r"[\[\]:*?/\\']", "_", printable(name))[:31].strip()
         sheet = self.workbook.add_worksheet(name)
         sheet.hide_gridlines(2)
+        sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
         return sheet
 
@@ -90,7 +91,6 @@ class _Writer:
         title = f"{self.outline.number(table)}. {table.title}"
         title += " (simulated data)" * self.outline.simulated
         sheet.write_string(0, 0, printable(title), self.look(bold=True))
-        sheet.set_landscape()
         top, column = 2, 0
         for text, width in table.spans:
             look = self.look(bold=True, top=2, bottom=int(bool(text)), align="center_across")

@@ -8,6 +8,7 @@ from drymodel.report.canvas import house_style
 from drymodel.report.contents import outline_of
 from drymodel.report.drawing import draw
 from drymodel.report.outline import Answer, Points, Table
+from drymodel.runs.run import Run
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -101,6 +102,24 @@ def test_the_methods_tell_what_the_run_did(sludge, mud):
     text = " ".join(section(outline_of(mud), "Methods"))
     assert "each well" in text
     assert not any(part in text for part in ("moisture", "LSD", "Sensitivity", "diffusivity"))
+
+
+def test_a_method_that_differs_by_target_is_told_in_one_sentence(train_on):
+    x = np.linspace(0, 6, 60)
+    table = pd.DataFrame({"x": x, "y": np.sin(x), "z": 2 * x})
+    models = {"net": {"type": "anfis", "epochs": 0, "partition": "subtractive", "radius": 0.3}}
+    run = train_on(table, {"inputs": ["x"], "targets": ["y", "z"]}, models)
+    first, second = (run.entry("net", target).facts["rules"] for target in "yz")
+    text = section(outline_of(run), "Methods")[1]
+    assert f"with {first} (for y) or {second} (for z) rules" in text
+
+
+def test_the_tables_are_the_same_after_the_run_is_read_from_disk(sludge):
+    fresh, reread = (
+        [block.cells() for block in outline_of(run).blocks() if isinstance(block, Table)]
+        for run in (sludge, Run(sludge.path))
+    )
+    assert fresh == reread
 
 
 def test_left_out_curves_show_the_left_out_predictions_and_their_band(sludge):

@@ -13,6 +13,7 @@ MOST_CONDITIONS = 6
 _MOST_PANELS = 10
 _MOST_LINES = 4
 _TIMES = 80
+_ASPECTS = {2: 0.55, 3: 0.42}  # By the number of panels, one above another.
 
 
 def times_of(subject: Subject) -> tuple[Array, Axis]:
@@ -56,8 +57,9 @@ def fitted_curves(subject: Subject) -> Iterator[Chart]:
             f"Points are the readings{', and lines are the models' * bool(models)}.{more}",
             panels or [Panel(time_axis, axis, points)],
             shared="xy",
-            columns=1 if len(models) <= 2 else 2,
-            aspect=0.55 if len(models) == 2 else 0.8,
+            columns=1 if len(models) <= 3 else 2,
+            aspect=_ASPECTS.get(len(models), 0.8),
+            along_lines=True,
         )
 
 
@@ -115,7 +117,12 @@ def left_out_curves(subject: Subject, target: str) -> Iterator[Chart]:
         if np.isfinite(low).any():
             series.append(Series("band", band, times, middle, 0, low, high))
         series.append(guide("Naive guess", extent(times), [naive[line[0]]] * 2))
+        if subject.left_out_noun != "condition":
+            name += f" ({table['fold'].iloc[line[0]]})"
         panels.append(Panel(time_axis, axis, series, name))
+    lowest, highest = extent(*(s.y for panel in panels for s in panel.series))
+    if lowest < axis.within[0] or highest > axis.within[1]:
+        more += " A line that is missing or broken lies far outside the frame."
     basis = "as the model gives it" if own_band else "set by its errors on the other folds"
     more += f" The best {_MOST_LINES} models are shown." * (len(models) > _MOST_LINES)
     yield Chart(
@@ -127,5 +134,6 @@ def left_out_curves(subject: Subject, target: str) -> Iterator[Chart]:
         panels,
         shared="y",
         columns=1 if len(panels) <= 3 else 2,
-        aspect=0.42 if len(panels) == 3 else 0.55 if len(panels) == 2 else 0.8,
+        aspect=_ASPECTS.get(len(panels), 0.8),
+        along_lines=True,
     )

@@ -87,7 +87,7 @@ def cross_plots(subject: Subject, target: str) -> Iterator[Chart]:
         which,
         _against_measured(subject, target, parts),
         shared="xy",
-        columns=2 if len(parts) <= 4 else 3,
+        columns=2 if len(parts) in (2, 4) else 3,
         aspect=1,
     )
 

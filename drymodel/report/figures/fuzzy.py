@@ -83,14 +83,14 @@ def _rule_view(
     if len(panels) <= _MOST_RULE_INPUTS:
         panels.append(Panel(Axis("Output"), rows, [outputs, total]))
     more = f" These are the {len(rules)} strongest of {len(view.shares)} rules."
+    more *= len(rules) < len(view.shares)
+    more += f" Of {len(point)} inputs, {len(curves)} are drawn." * (len(curves) < len(point))
     return Chart(
         figure_name("rules", name, target),
         f"Rule view of {name} for {labels.name(target)}",
         f"At {subject.setting(point, range(len(point)))}, each membership is shaded up to its "
         "degree. The degrees set a rule's share, and the rules' outputs, weighted by their shares, "
-        f"give {labels.amount(target, significant(predicted))}."
-        + more
-        * (len(rules) < len(view.shares)),
+        f"give {labels.amount(target, significant(predicted))}." + more,
         panels,
         shared="y",
         columns=len(panels),

@@ -40,6 +40,7 @@ def thin_layer_fits(subject: Subject, name: str) -> Iterator[Chart]:
         "Points are a curve's readings, and the line is its best equation."
         + more * (len(series) // 2 < len(model.curves)),
         [Panel(time_axis, Axis(subject.labels.axis("mr")), series)],
+        along_lines=True,
     )
 
 

@@ -12,6 +12,17 @@ from drymodel.report.subject import Subject
 
 _MOST_CAUTIONS = 6
 _HARDLY_BETTER = 0.9
+# In plain words. The methods section has the exact ones.
+_KINDS = {
+    "mlp": "a neural network",
+    "anfis": "a set of fuzzy rules learnt from the data",
+    "rbf": "a radial basis function network",
+    "formula": "your own formula",
+    "correlation": "a short equation found from the data",
+    "committee": "a weighted mix of other models",
+    "kinetic": "a model of whole drying curves",
+    "auto": "the best mix of many learners",
+}
 
 
 def answer(subject: Subject) -> Iterator[Block]:
@@ -41,9 +52,10 @@ def _for_target(subject: Subject, target: str) -> Answer:
     choice = subject.run.default_model(target)
     scores = subject.run.scores(target)[choice.model]
     unseen, left_out = unseen_rows(scores), scores.get("crossval")
-    method = subject.run.entry(choice.model, target).facts.get("method")
+    fit = subject.run.entry(choice.model, target)
     reason = choice.reason.replace("RMSE", "error").replace("MAPE", "percent error")
-    text = f"It was chosen as {reason}."
+    kind = f"It is {_KINDS[fit.type]}, and" if fit.type in _KINDS else "It"
+    text = f"{kind} was chosen as {reason}."
     measures = []
     if unseen:
         measures.append(_measure(subject, f"Error on {unseen['n']:,} unseen rows", unseen))
@@ -56,7 +68,8 @@ def _for_target(subject: Subject, target: str) -> Answer:
         text += f" For {new} {_against_naive(hardest)}."
     else:
         measures.append(_measure(subject, "Error on the rows it was fitted on", scores["fitted"]))
-    text += f" It is {method}." * bool(method)
+    if equation := fit.facts.get("equation"):
+        text += f" Its equation is {equation}."
     best = "the best model is" if "lowest" in choice.reason else "the model used is"
     return Answer(f"For {subject.labels.name(target)}, {best} {choice.model}", text, measures)
 

@@ -74,8 +74,7 @@ def _models(subject: Subject) -> Iterator[str]:
         if name not in subject.predicting:
             yield f"The curves were described by {next(iter(ways))}."
             continue
-        told = [way + f", for {joined(of)}" * (len(ways) > 1) for way, of in ways.items()]
-        yield f"The model “{name}” was {'; '.join(told)}."
+        yield f"The model “{name}” was {_in_one_phrase(ways)}."
         if fits[0].fit_on != ("train",):
             yield f"It was fitted on the {joined([_SUBSET_WORDS[s] for s in fits[0].fit_on])} rows."
         if searched := run.config.models[name].tried:
@@ -94,6 +93,27 @@ def _models(subject: Subject) -> Iterator[str]:
     if known := sorted(scored.difference(run.model_names)):
         names = joined([name.capitalize() for name in known])
         yield f"The published correlations of {names} were scored as they stand."
+
+
+def _in_one_phrase(ways: dict[str, list[str]]) -> str:
+    """Phrases with the targets that they hold for, saying once how they all begin and end."""
+    if len(ways) == 1:
+        return next(iter(ways))
+    phrases = [way.split() for way in ways]
+    start = _shared_words(phrases)
+    end = _shared_words([phrase[start:][::-1] for phrase in phrases])
+    middles = [
+        " ".join(phrase[start : len(phrase) - end]).rstrip(",") + f" (for {joined(targets)})"
+        for phrase, targets in zip(phrases, ways.values(), strict=True)
+    ]
+    first = phrases[0]
+    return " ".join([*first[:start], " or ".join(middles), *first[len(first) - end :]])
+
+
+def _shared_words(phrases: list[list[str]]) -> int:
+    """At their start, leaving each at least one word of its own."""
+    alike = [len({*column}) == 1 for column in zip(*phrases, strict=False)]
+    return [*alike[:-1], False].index(False)
 
 
 def _statistics(subject: Subject) -> Iterator[str]:
