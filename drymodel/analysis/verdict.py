@@ -9,7 +9,7 @@ import numpy as np
 Scores = Mapping[str, Mapping[str, Any]]  # One model's rows of metrics.csv, by subset.
 
 # Left-out error as a share of the naive guess's, from which a model has learnt nothing general.
-_NO_BETTER = 0.9
+HARDLY_BETTER = 0.9
 _FLATTERED = 3.0
 
 
@@ -52,7 +52,7 @@ def verdict(model: str, scores: Scores, left_out: Sequence[str], drying: bool) -
     if not np.isfinite(error):
         return f"{model} could not predict {target} for {new}."
     flattering = unseen_rows(scores) or scores["all"]
-    if error >= _NO_BETTER * naive and naive > 0:
+    if error >= HARDLY_BETTER * naive and naive > 0:
         how = "worse than" if error > naive else "hardly better than"
         guess = f"for {new} its RMSE is {error:.3g}, {how} always guessing the mean ({naive:.3g})"
         if flattering["rmse"] < error / 2:

@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from collections.abc import Sequence
 
 from drymodel.errors import InputError
@@ -37,6 +38,7 @@ def _own_the_process() -> None:
     # command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     # Leave as after Ctrl-C, with the half-written folder removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

@@ -21,6 +21,10 @@ _QUOTE = re.compile(r'[,;"\t\r\n]')
 _BLOCK_ROWS = 50_000
 
 
+class WriteError(InputError):
+    """The disk refused a file."""
+
+
 def text_columns(frame: pd.DataFrame) -> list[str]:
     return [str(name) for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
 
@@ -96,7 +100,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(path)
     except OSError as error:
-        raise InputError(
+        raise WriteError(
             f"{path} could not be written ({error.strerror}). Close it if it is open in another "
             "program, check that the disk has room, or choose another place."
         ) from None

@@ -16,10 +16,10 @@ from drymodel.analysis.scores import known_correlations
 from drymodel.analysis.study import Result, fit_study
 from drymodel.arrays import Array
 from drymodel.config.loading import Source
-from drymodel.errors import InputError
 from drymodel.jobs import Progress, workers
 from drymodel.runs.folders import check_writable, new_run_folder
 from drymodel.runs.run import Run
+from drymodel.runs.tables import WriteError
 from drymodel.runs.writing import Contents, write_run
 from drymodel.workflows.evaluate import comparison_tables
 from drymodel.workflows.prepare import Prepared, prepare
@@ -121,7 +121,7 @@ def _physics(prepared: Prepared) -> tuple[dict[str, pd.DataFrame], tuple[str, ..
 def _add_report(run: Run) -> None:
     try:
         build_report(run)
-    except (OSError, InputError):
+    except (OSError, WriteError):
         raise
     except Exception as error:
         # The fits may have taken hours, and the report can be built again.

@@ -4,14 +4,13 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from drymodel.analysis.verdict import unseen_rows
+from drymodel.analysis.verdict import HARDLY_BETTER, unseen_rows
 from drymodel.digits import significant
 from drymodel.report.outline import Answer, Block, Measure, Points, joined, typeset
 from drymodel.report.sections.thin_layer import best_equations
 from drymodel.report.subject import Subject
 
 _MOST_CAUTIONS = 6
-_HARDLY_BETTER = 0.9
 # In plain words. The methods section has the exact ones.
 _KINDS = {
     "mlp": "a neural network",
@@ -78,7 +77,7 @@ def _against_naive(score: Mapping[str, Any]) -> str:
     error, naive = score["rmse"], score["baseline_rmse"]
     if not math.isfinite(error):
         return "it does not always give a value"
-    if error >= _HARDLY_BETTER * naive:
+    if error >= HARDLY_BETTER * naive:
         how = "no better" if error >= naive else "hardly better"
         return f"it is {how} than the naive guess, so do not rely on it there"
     if error < naive / 100:
