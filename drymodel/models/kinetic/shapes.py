@@ -56,7 +56,7 @@ class Shapes:
     lost: Array  # (curves, control values)
     covariance: Array  # (curves, control values, control values): what the readings leave open.
     coverage: Array  # The share of the readings that falls to each control value.
-    unknown: Array  # The variance of the common shape, large beyond the readings.
+    unknown: Array  # The variance that all curves share, large beyond the readings.
     noise: float  # The standard deviation of one reading about its curve.
 
 
@@ -236,6 +236,8 @@ def _fit_shapes(
         parting = (_penalty(own, _OWN_PRECISION).sum() + 3 * TYPICAL_PARTING**2) / (used + 3)
         parting = min(parting, 1.0)
 
-    jacobian, common_jacobian = _jacobian(common + own), _jacobian(common)
-    unknown = np.einsum("kl,kl->k", common_jacobian @ common_open, common_jacobian)
+    jacobian = _jacobian(common + own)
+    # A curve shares the doubt about the common shape only where its own readings are silent.
+    borrowed = jacobian @ open_ @ precision
+    unknown = np.einsum("ckl,ckl->k", borrowed @ common_open, borrowed) / len(own)
     return _lost(common + own), jacobian @ open_ @ jacobian.mT, unknown, float(np.sqrt(noise))
