@@ -6,9 +6,8 @@ noise is luck, and both sides are timed to the first epoch that meets it.
 """
 
 import math
-import time
 import tracemalloc
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -175,26 +174,40 @@ def race_rows(trainer):
             }
 
 
+def rbf_race(rows, width, seed):
+    """The peer's RMSE and seconds, ours by default, and our seconds with just enough `epochs`."""
+    train, validation, new = (smooth(n, width, [seed, n]) for n in (rows, rows // 5, 5000))
+    inputs, default, repeats = InputScaling.of(train), RbfSpec(), 3 if rows < 5000 else 1
+    pairs = [(inputs.apply(part.x), part.y) for part in (train, validation)]
+    grid = default.neuron_counts(inputs, rows), default.spreads(inputs)
+    peer = partial(peers.sklearn_rbf, *pairs, *grid)
+    goal = _rmse(peer()(inputs.apply(new.x)), new)
+
+    @cache
+    def ours(epochs):
+        fit = partial(RbfSpec(epochs=epochs).fit, train, validation, Context(seed))
+        return _rmse(fit().model.predict(new.x), new), cpu_seconds(fit, repeats)
+
+    runs = map(ours, (0, 1, 2, 4, 8, 16, default.epochs))
+    to_goal = next((seconds for rmse, seconds in runs if rmse <= 1.02 * goal), math.inf)
+    return goal, cpu_seconds(peer, repeats), *ours(default.epochs), to_goal
+
+
 def rbf_rows():
-    for rows, width in ((100, 2), (1000, 3), (20_000, 5)):
-        train, validation, new = (smooth(n, width, n) for n in (rows, rows // 5, 5000))
-        inputs, spec = InputScaling.of(train), RbfSpec()
-        row = {"rows": f"{rows:,}"}
-        if find_spec("sklearn"):
-            pairs = [(inputs.apply(part.x), part.y) for part in (train, validation)]
-            grid = spec.neuron_counts(inputs, rows), spec.spreads(inputs)
-            peers.sklearn_rbf(*pairs, [2], [1.0])
-            began = time.process_time()
-            predict = peers.sklearn_rbf(*pairs, *grid)
-            row["scikit-learn, ms"] = 1e3 * (time.process_time() - began)
-            row["its RMSE"] = _rmse(predict(inputs.apply(new.x)), new)
-        for name, epochs in (("unrefined", 0), ("refined", spec.epochs)):
-            began = time.process_time()
-            fit = RbfSpec(epochs=epochs).fit(train, validation, Context())
-            seconds = time.process_time() - began
-            row[f"RMSE, {name}"] = _rmse(fit.model.predict(new.x), new)
-            row[f"{name}, ms"] = 1e3 * seconds
-        yield row
+    """Medians over several draws of the data. Both sides search the same counts and spreads."""
+    for rows, width, draws in ((100, 2, 9), (1000, 3, 5), (20_000, 5, 1)):
+        races = np.array([rbf_race(rows, width, seed) for seed in range(draws)])
+        goal, theirs, rmse, seconds, to_goal = races.T
+        yield {
+            "rows": f"{rows:,}",
+            "scikit-learn, RMSE": np.median(goal),
+            "scikit-learn, ms": 1e3 * np.median(theirs),
+            "default, RMSE": np.median(rmse),
+            "default, ms": 1e3 * np.median(seconds),
+            "RMSE / the peer's": np.median(rmse / goal),
+            "times faster to the peer's RMSE": np.median(theirs / to_goal),
+            "draws that reached it": f"{np.isfinite(to_goal).sum()} of {draws}",
+        }
 
 
 def _rmse(predicted, rows):
@@ -224,7 +237,8 @@ def main():
         show("Levenberg-Marquardt, CPU ms per epoch (simulated data)", epoch_rows())
         for trainer in RIVALS:
             show(f"{trainer}: time to the peer's RMSE (simulated data)", race_rows(trainer))
-        show("RBF with its search: time and RMSE on new rows (simulated data)", rbf_rows())
+        if find_spec("sklearn"):
+            show("RBF with its search: time and RMSE on new rows (simulated data)", rbf_rows())
         show("Memory of Levenberg-Marquardt, 5-30-1 (simulated data)", memory_rows())
 
 

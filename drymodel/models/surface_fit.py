@@ -1,6 +1,7 @@
 """What the training of both kinds of network shares: a smooth model fitted to scaled rows."""
 
 from collections.abc import Callable
+from typing import Generic
 
 from drymodel.arrays import Array
 from drymodel.models.base import Context, History
@@ -9,19 +10,19 @@ from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
 from drymodel.optim.driver import Steps, Training
 from drymodel.optim.loss import LossName, make_loss
-from drymodel.optim.regression import Regression, Surface
+from drymodel.optim.regression import Regression, SurfaceT_co
 
 # How fast a relative loss sharpens per epoch: within the tens of epochs that a Gauss-Newton
 # trainer needs, or the hundreds that a gradient trainer does.
 GAUSS_NEWTON_PACE, GRADIENT_PACE = 0.9, 0.997
 
 
-class SurfaceFit:
+class SurfaceFit(Generic[SurfaceT_co]):
     """`surface_on` gives the model on any scaled inputs."""
 
     def __init__(
         self,
-        surface_on: Callable[[Array], Surface],
+        surface_on: Callable[[Array], SurfaceT_co],
         train: Samples,
         scalings: tuple[InputScaling, TargetScaling],
         loss: LossName,

@@ -10,15 +10,16 @@ where rows are plenty, and where they are few it keeps the network from passing 
 
 import math
 from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dtrtri
 
 from drymodel.arrays import Array, Indices
 from drymodel.optim.driver import Steps, Stop
-from drymodel.optim.linear import damped_cholesky
+from drymodel.optim.linear import inverse_factor
 from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
-from drymodel.optim.regression import Dual, Primal, Regression
+from drymodel.optim.regression import Dual, Primal, Regression, Surface
 
 FIRST_DECAY = 1e-3
 LEAST_DECAY = 1e-12
@@ -28,8 +29,18 @@ GAMMA_EVERY = 3
 # The errors of a random start are not noise. Taken for noise, they would shrink every weight to
 # zero, from where there is no way back; so the decay may only rise gradually.
 MOST_RISE = 1.5
-# Training ends when this many epochs together raise the log posterior by less than this.
-SETTLED_EPOCHS, SETTLED_GAIN = 10, 0.05
+DAMPING = Damping(5e-3)
+
+
+class Settled(NamedTuple):
+    """Training ends when so many epochs together raise the log posterior by less than the gain."""
+
+    epochs: int = 10
+    gain: float = 0.05
+    gain_per_row: float = 0.0
+
+
+FULLY_SETTLED = Settled()
 
 
 class Penalised(Linearisation):
@@ -46,7 +57,7 @@ class BayesianRegression:
     """`groups` numbers the rows that may share an error, such as those of one well."""
 
     def __init__(
-        self, data: Regression, groups: Indices | None = None, decay: float = FIRST_DECAY
+        self, data: Regression[Surface], groups: Indices | None = None, decay: float = FIRST_DECAY
     ) -> None:
         self._data, self._groups, self._epoch = data, groups, 0
         self.decay = max(decay, LEAST_DECAY)
@@ -83,12 +94,19 @@ class BayesianRegression:
         self._data.loss(point)
         return _gamma(self._data.linearise(point, exact=True).gram, self.decay)
 
-    def steps(self, start: Array) -> Steps:
-        least_gradient = 1e-7 * len(self._data.targets)
-        steps = levenberg_marquardt(self, start, Damping(5e-3), least_gradient=least_gradient)
+    def steps(
+        self,
+        start: Array,
+        rule: Damping = DAMPING,
+        settled: Settled = FULLY_SETTLED,
+        improve: Callable[[Array], Array] | None = None,
+    ) -> Steps:
+        rows = len(self._data.targets)
+        steps = levenberg_marquardt(self, start, rule, least_gradient=1e-7 * rows, improve=improve)
         yield next(steps)
-        gains: deque[float] = deque(maxlen=SETTLED_EPOCHS)
-        while len(gains) < SETTLED_EPOCHS or sum(gains) > SETTLED_GAIN:
+        gains: deque[float] = deque(maxlen=settled.epochs)
+        least_gain = settled.gain + settled.gain_per_row * rows
+        while len(gains) < settled.epochs or sum(gains) > least_gain:
             try:
                 step = next(steps)
             except StopIteration as end:
@@ -100,10 +118,7 @@ class BayesianRegression:
 
 def _gamma(gram: Array, decay: float) -> float:
     """The sum of e / (e + decay) over the eigenvalues e of J'J or JJ', given its lower triangle."""
-    while (factor := damped_cholesky(gram, decay)) is None:
-        if decay > 1 / TINY:
-            return 0.0
-        # Eigenvalues this small are lost in the matrix's rounding, and are not counted.
-        decay *= 10
-    inverse = dtrtri(factor, lower=True, overwrite_c=True)[0].ravel("K")
-    return max(len(gram) - decay * float(inverse @ inverse), 0.0)
+    inverse, decay = inverse_factor(gram, decay)
+    entries = inverse.ravel("K")
+    gamma = len(gram) - decay * float(entries @ entries)
+    return gamma if gamma > 0 else 0.0

@@ -1,10 +1,12 @@
 """Damped least-squares steps by Cholesky's method, for levenberg_marquardt."""
 
 import numpy as np
-from scipy.linalg.lapack import dposv, dpotrf
+from scipy.linalg.lapack import dposv, dpotrf, dtrtri
 
 from drymodel.arrays import Array
 from drymodel.optim.lm import Linearisation
+
+MOST_DAMPING = 1e30
 
 
 def _damped(gram: Array, damping: float | Array) -> Array:
@@ -13,10 +15,17 @@ def _damped(gram: Array, damping: float | Array) -> Array:
     return damped
 
 
-def damped_cholesky(gram: Array, damping: float) -> Array | None:
-    """The lower factor of gram + damping I, from gram's lower triangle; None if it is singular."""
-    factor, failed = dpotrf(_damped(gram, damping), lower=True, overwrite_a=True)
-    return None if failed else factor
+def inverse_factor(gram: Array, damping: float) -> tuple[Array, float]:
+    """The inverse of the lower Cholesky factor of gram + damping I, and the damping used.
+
+    A damping that is lost in the matrix's rounding is raised. If none will do, the result is NaN.
+    """
+    while 0 < damping < MOST_DAMPING:
+        factor, failed = dpotrf(_damped(gram, damping), lower=True, overwrite_a=True)
+        if not failed:
+            return dtrtri(factor, lower=True, overwrite_c=True)[0], damping
+        damping *= 10
+    return np.full(gram.shape, np.nan), damping
 
 
 def solve_damped(gram: Array, damping: float | Array, right: Array) -> Array | None:

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -52,9 +53,17 @@ MARQUARDT = Damping()
 
 
 def levenberg_marquardt(
-    problem: Problem, point: Array, rule: Damping = MARQUARDT, *, least_gradient: float = 0.0
+    problem: Problem,
+    point: Array,
+    rule: Damping = MARQUARDT,
+    *,
+    least_gradient: float = 0.0,
+    improve: Callable[[Array], Array] | None = None,
 ) -> Steps:
-    """An epoch is one accepted step. `least_gradient` is for the norm of the summed loss's."""
+    """An epoch is one accepted step. `least_gradient` is for the norm of the summed loss's.
+
+    `improve` may replace each trial point by a better one before it is judged.
+    """
     damping = rule.start
     yield Step(point, problem.loss(point))
     while True:
@@ -68,7 +77,7 @@ def levenberg_marquardt(
         while True:
             step = local.step(damping)
             if step is not None:
-                trial = point + step
+                trial = improve(point + step) if improve else point + step
                 loss = problem.loss(trial)
                 if loss < local.loss:
                     break

@@ -6,7 +6,7 @@ summed block by block, so that the Jacobian of all rows is never held.
 
 import math
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 from scipy.linalg.blas import dsyrk, ssyrk
@@ -59,10 +59,13 @@ class Surface(Protocol):
         """At the point last given to `outputs`. A block is good until the next is taken."""
 
 
-class Regression:
+SurfaceT_co = TypeVar("SurfaceT_co", bound=Surface, covariant=True)
+
+
+class Regression(Generic[SurfaceT_co]):
     """The loss of a surface's outputs against targets. It remembers the last point tried."""
 
-    def __init__(self, surface: Surface, targets: Array, measure: Loss) -> None:
+    def __init__(self, surface: SurfaceT_co, targets: Array, measure: Loss) -> None:
         self.surface, self.targets, self.measure = surface, targets, measure
         self._scratch: dict[tuple[int, type], Array] = {}
         self._precision = Precision()

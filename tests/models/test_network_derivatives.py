@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 
 from drymodel.models.mlp import passes
 from drymodel.models.mlp.architecture import Architecture
-from drymodel.models.rbf import refinement
+from drymodel.models.rbf import surface as rbf
 from drymodel.optim.loss import make_loss
 from drymodel.optim.regression import Regression
 
@@ -16,15 +16,15 @@ def small_blocks(monkeypatch):
     """So that a few rows meet kept, shared and short blocks."""
     monkeypatch.setattr(passes, "BLOCK_ROWS", 8)
     monkeypatch.setattr(passes, "KEPT_ACTIVATIONS", 100)
-    monkeypatch.setattr(refinement, "BLOCK_ROWS", 8)
+    monkeypatch.setattr(rbf, "BLOCK_ROWS", 8)
 
 
 def surface_and_point(kind, rows):
     rng = np.random.default_rng(0)
     x = rng.uniform(-1, 1, (rows, 3))
     if kind == "rbf":
-        layout = refinement.Layout(rng.uniform(-1, 1, (4, 3)), 0.8, rng.normal(size=5))
-        return refinement.Units(layout, x), layout.start + rng.normal(0, 0.1, 21)
+        layout = rbf.Layout(rng.uniform(-1, 1, (4, 3)), 0.8, rng.normal(size=5))
+        return rbf.Units(layout, x), layout.start + rng.normal(0, 0.1, 24)
     shape = Architecture(3, (4, 3, 2)[: len(kind)], kind)
     return passes.Passes(shape, x), rng.normal(size=shape.size)
 

@@ -12,7 +12,9 @@ from drymodel.models.base import Context, Observer
 from drymodel.models.mlp import MlpSpec
 from drymodel.models.rbf import RbfSpec
 from drymodel.models.rbf.centres import k_means, seed_centres
+from drymodel.models.rbf.judge import Judge
 from drymodel.models.samples import Input, Samples
+from drymodel.models.scaling import InputScaling, TargetScaling
 from drymodel.optim.driver import Stop
 
 LEARNERS = ["lm", "br", "scg", "rprop", "rbf"]
@@ -207,7 +209,64 @@ def test_the_rbf_search_tries_only_what_was_left_out_and_keeps_the_least_error(v
     (chosen,) = (row for row in table if row["chosen"])
     assert chosen["setting"] == f"neurons=10, spread={fit.facts['spread']:g}"
     assert chosen["error"] == min(row["error"] for row in table)
-    if validation_rows:
-        assert chosen["error"] == pytest.approx(mse(fit, validation))
-    else:
-        assert chosen["error"] > mse(fit, smooth(150, 0))
+    assert chosen["error"] > mse(fit, smooth(150, 0))
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_the_rbf_judge_gives_the_error_of_fitting_again_without_each_row_or_group(grouped):
+    rng, validation = np.random.default_rng(0), smooth(6, 1)
+    parts = np.arange(30) % 4 if grouped else np.arange(30)
+    train = replace(smooth(30, 0), groups=parts if grouped else None)
+    scalings = InputScaling.of(train), TargetScaling(centre=0, half_range=1)
+    design, on_validation = rng.normal(size=(5, 30)), rng.normal(size=6)
+
+    def refit(kept):
+        gram = design[:, kept] @ design[:, kept].T + 0.3 * np.eye(5)
+        return np.linalg.solve(gram, design[:, kept] @ train.y[kept]) @ design
+
+    unseen = [(refit(parts != part) - train.y)[parts == part] for part in np.unique(parts)]
+    expected = np.square(np.concatenate([*unseen, on_validation - validation.y])).mean()
+    judge = Judge(train, validation, scalings, "squared", rng)
+    assert judge.error(design, 0.3, refit(parts >= 0), on_validation) == pytest.approx(expected)
+
+
+def test_an_rbf_stays_unrefined_where_refinement_does_harm_and_says_so():
+    train = smooth(40, 0, noise=0.3)
+    harmed = 0
+    for seed in range(6):
+        fit, plain = (
+            RbfSpec(epochs=epochs).fit(train, train.none(), Context(seed)) for epochs in (100, 0)
+        )
+        (chosen,) = (row for row in fit.tables["search"] if row["chosen"])
+        if "refined" not in chosen["setting"]:
+            harmed += 1
+            assert_array_equal(fit.model.predict(train.x), plain.model.predict(train.x))
+            assert "did not lower" in fit.facts["stop"]
+            assert "refined" not in fit.facts["method"]
+    assert harmed
+
+
+def test_rbf_refinement_turns_down_an_input_that_does_not_matter():
+    x = np.random.default_rng(0).uniform(-1, 1, (300, 3))
+    train = Samples.of(x, np.sin(4 * x[:, 0]) * np.cos(3 * x[:, 1]) + 0.01 * np.cos(np.arange(300)))
+    gain = RbfSpec().fit(train, train.none(), Context()).model.inputs.gain
+    assert gain[2] < 0.7 * gain[:2].min()
+
+
+def test_an_rbf_does_not_learn_wells_by_heart_though_validation_rows_would_reward_it():
+    rng = np.random.default_rng(0)
+    wells = np.arange(600) % 30
+    x = rng.uniform(-1, 1, (30, 2))[wells] + rng.normal(0, 0.01, (600, 2))
+    y = x[:, 0] + rng.normal(0, 0.3, 30)[wells] + rng.normal(0, 0.03, 600)
+    rows = replace(Samples.of(x, y), groups=wells)
+    train, validation = rows.take(np.arange(510)), rows.take(np.arange(510, 600))
+    assert RbfSpec().fit(train, validation, Context()).facts["neurons"] <= 10
+    assert RbfSpec().fit(replace(train, groups=None), validation, Context()).facts["neurons"] > 10
+
+
+def test_an_rbf_chosen_on_a_sample_is_refined_on_all_rows(monkeypatch):
+    monkeypatch.setattr("drymodel.models.rbf.training.SAMPLED_ROWS", 30)
+    train = smooth(400, 0)
+    fit = RbfSpec(neurons=10).fit(train, train.none(), Context())
+    assert fit.history.train_mse[-1] == pytest.approx(mse(fit, train))
+    assert mse(fit, train) < fit.history.train_mse[0] / 2

@@ -9,9 +9,7 @@ from drymodel.models.rbf.network import LOG_HALF
 from drymodel.optim.loss import Loss
 
 # As shares of the largest eigenvalue of the normal equations, down to what rounding allows.
-ALL_RIDGES = np.logspace(-15.5, 0, 32)
-# Refinement cannot move units whose huge weights cancel, so it ends better from a tamer start.
-TAME_RIDGES = ALL_RIDGES[ALL_RIDGES > 5e-8]
+RIDGES = np.logspace(-15.5, 0, 32)
 REWEIGHTINGS = 4
 
 
@@ -30,29 +28,32 @@ def design(distances: Array, spread: float) -> Array:
     return np.exp(units, out=units)
 
 
-def solve_output(units: Array, targets: Array, loss: Loss, ridges: Array) -> Output:
-    """Least squares, reweighted for the other losses."""
-    output = _ridge_of_most_evidence(units, targets, ridges)
+def solve_output(units: Array, targets: Array, loss: Loss, least_ridge: float = 0.0) -> Output:
+    """Least squares, reweighted for the other losses. `least_ridge` is a share, as RIDGES are."""
+    shares = RIDGES[least_ridge < RIDGES]
+    output = _ridge_regression(units, targets, shares)
     for _ in range(REWEIGHTINGS):
         row_weights = loss.curvature(output.weights @ units - targets)
         if row_weights is None:
             break
         scale = np.sqrt(row_weights)
-        output = _ridge_of_most_evidence(units * scale, targets * scale, ridges)
+        output = _ridge_regression(units * scale, targets * scale, shares)
     return output
 
 
-def _ridge_of_most_evidence(units: Array, targets: Array, shares: Array) -> Output:
+def _ridge_regression(units: Array, targets: Array, shares: Array) -> Output:
     """Overlapping units fit noise with huge weights that cancel only at the rows themselves.
 
-    The ridge under which the targets are likeliest stops that, and vanishes with the noise.
+    A ridge stops that. Generalised cross-validation picks it: the ridge of most evidence is far
+    too large where rows are few and the function is smooth.
     """
     values, vectors = np.linalg.eigh(units @ units.T)
     values = np.maximum(values, 0.0)
     along = (units @ targets) @ vectors
-    ridges = shares[:, None] * values[-1]
+    ridges = shares * values[-1]
+    weights = along / (values + ridges[:, None])
     total = float(targets @ targets)
-    misfit = np.maximum(total - (along**2 / (values + ridges)).sum(axis=1), 1e-14 * total + 1e-300)
-    surprise = len(targets) * np.log(misfit) + np.log1p(values / ridges).sum(axis=1)
-    ridge = float(ridges[surprise.argmin(), 0])
-    return Output(vectors @ (along / (values + ridge)), ridge)
+    misfits = total - weights @ along - ridges * np.square(weights).sum(axis=1)
+    spare_rows = len(targets) - (values / (values + ridges[:, None])).sum(axis=1)
+    best = (np.maximum(misfits, 1e-14 * total) / np.maximum(spare_rows, 1e-3) ** 2).argmin()
+    return Output(vectors @ weights[best], float(ridges[best]))

@@ -1,88 +1,84 @@
-"""Choose the neuron count and the spread on rows that the output layer was not solved on."""
+"""The networks to choose from: one for each neuron count and spread, and a few refined ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from drymodel.arrays import Array, Mask
-from drymodel.models.base import Row
+from drymodel.arrays import Array
+from drymodel.models.base import History
 from drymodel.models.rbf.centres import k_means, seed_centres
+from drymodel.models.rbf.judge import Judge
 from drymodel.models.rbf.network import lift, squared_distances
-from drymodel.models.rbf.output import Output, design, solve_output
-from drymodel.models.samples import Samples, bundle
-from drymodel.models.scaling import InputScaling, TargetScaling
-from drymodel.optim.loss import LossName, make_loss, prediction_error
+from drymodel.models.rbf.output import design, solve_output
+from drymodel.models.rbf.refinement import Refiner
+from drymodel.models.rbf.surface import Layout, Units
+from drymodel.optim.driver import Training
+
+# Refinement cannot move units whose huge weights cancel, so it starts with no smaller a ridge.
+TAME_RIDGE = 1e-11
+# Refinement begins with the fewest neurons whose error is within this many times the least.
+WITHIN_REACH = 10.0
+# Two unlike networks whose errors are within this ratio have most likely both met the noise.
+ALIKE = 1.15
 
 
 @dataclass(frozen=True)
 class Candidate:
-    centres: Array
-    spread: float
+    layout: Layout
+    point: Array
+    decay: float
+    error: float
+    refinement: tuple[Training, History] | None = None
 
-    def units(self, lifted: Array) -> Array:
-        return design(squared_distances(self.centres, lifted), self.spread)
+    @property
+    def neurons(self) -> int:
+        return len(self.layout.centres)
 
 
-@dataclass(frozen=True)
-class UnitSearch:
-    train: Samples
-    inputs: InputScaling
-    target: TargetScaling
-    loss: LossName
-    ridges: Array
+def unrefined_networks(
+    judge: Judge, counts: Sequence[int], spreads: Sequence[float], rng: np.random.Generator
+) -> Iterator[Candidate]:
+    """In order of size."""
+    seeds = seed_centres(judge.x, max(counts), rng)
+    lifted, rows = lift(np.vstack([judge.x, judge.validation_x])), len(judge.x)
+    for count in sorted({min(count, len(seeds)) for count in counts}):
+        centres = k_means(judge.x, seeds[:count])
+        distances = squared_distances(centres, lifted)
+        for spread in spreads:
+            units = design(distances, spread)
+            weights, ridge = solve_output(units[:, :rows], judge.y, judge.loss)
+            outputs = weights @ units
+            error = judge.error(units[:, :rows], ridge, outputs[:rows], outputs[rows:])
+            layout = Layout(centres, spread, weights)
+            yield Candidate(layout, layout.start, layout.decay(ridge), error)
 
-    def choose(
-        self,
-        counts: Sequence[int],
-        spreads: Sequence[float],
-        validation: Samples,
-        rng: np.random.Generator,
-    ) -> tuple[Candidate, list[Row]]:
-        """The best candidate, and the table of all if there was a choice."""
-        x = self.inputs.apply(self.train.x)
-        seeds = seed_centres(x, max(counts), rng)
-        possible = sorted({min(count, len(seeds)) for count in counts})
-        layouts = [k_means(x, seeds[:count]) for count in possible]
-        tried = [Candidate(centres, spread) for centres in layouts for spread in spreads]
-        if len(tried) == 1 or len(x) == 1:
-            return tried[0], []
-        errors = list(self._unseen_errors(tried, validation, rng))
-        best = tried[int(np.argmin(errors))]
-        return best, [
-            {
-                "setting": f"neurons={len(candidate.centres)}, spread={candidate.spread:g}",
-                "error": error,
-                "chosen": candidate is best,
-                "judged_by": "validation" if len(validation) else "inner cross-validation",
-            }
-            for candidate, error in zip(tried, errors, strict=True)
-        ]
 
-    def output(self, chosen: Candidate) -> Output:
-        return self._solve(chosen.units(lift(self.inputs.apply(self.train.x))), self.train.y)
+def refined_networks(
+    judge: Judge, unrefined: Sequence[Candidate], refiner: Refiner
+) -> Iterator[Candidate]:
+    """Ever larger ones, each from its best spread, until one is much like the best so far."""
+    least = min(candidate.error for candidate in unrefined)
+    first = next(start.neurons for start in unrefined if start.error <= WITHIN_REACH * least)
+    for count in sorted({start.neurons for start in unrefined if start.neurons >= first}):
+        starts = (start for start in unrefined if start.neurons == count)
+        refined = _refine(judge, min(starts, key=lambda start: start.error).layout, refiner)
+        yield refined
+        if least / ALIKE <= refined.error <= least * ALIKE:
+            return
+        least = min(least, refined.error)
 
-    def _solve(self, units: Array, observed: Array) -> Output:
-        loss = make_loss(self.loss, observed, self.target.half_range)
-        return solve_output(units, self.target.apply(observed), loss, self.ridges)
 
-    def _unseen_errors(
-        self, tried: Sequence[Candidate], validation: Samples, rng: np.random.Generator
-    ) -> Iterator[float]:
-        """Each candidate's error on the validation rows or, with none, by cross-validation."""
-        lifted = lift(self.inputs.apply(np.vstack([self.train.x, validation.x])))
-        observed = np.concatenate([self.train.y, validation.y])
-        left_out: list[Mask] = [np.arange(len(observed)) >= len(self.train)]
-        if not len(validation):
-            folds = bundle(self.train.units(), 5, rng)
-            left_out = [folds == fold for fold in np.unique(folds)]
-        judged = np.concatenate([observed[rows] for rows in left_out])
-        for candidate in tried:
-            units = candidate.units(lifted)
-            predicted = [
-                (self._solve(units.compress(~rows, axis=1), observed[~rows]).weights @ units)[rows]
-                for rows in left_out
-            ]
-            yield prediction_error(
-                self.loss, judged, self.target.restore(np.concatenate(predicted))
-            )
+def _refine(judge: Judge, start: Layout, refiner: Refiner) -> Candidate:
+    units = design(squared_distances(start.centres, lift(judge.x)), start.spread)
+    weights, ridge = solve_output(units, judge.y, judge.loss, TAME_RIDGE)
+    layout = Layout(start.centres, start.spread, weights)
+    training, history, decay = refiner.run(
+        layout, layout.start, layout.decay(ridge), judge.train, judge.validation
+    )
+    point, surface = training.point, Units(layout, judge.x)
+    fitted, jacobian = surface.outputs(point), np.empty((len(point), len(judge.x)))
+    for block in surface.blocks():
+        block.jacobian(None, jacobian[:, block.rows])
+    error = judge.error(jacobian, decay, fitted, Units(layout, judge.validation_x).outputs(point))
+    return Candidate(layout, point, decay, error, (training, history))

@@ -20,7 +20,7 @@ MOST_SEARCHED_PARAMETERS = 600
 
 
 class RbfSpec(RandomStartSpec):
-    """Gaussian units on k-means centres, with a linear output; then all are refined together."""
+    """Gaussian units on k-means centres, with a linear output; refined where that helps."""
 
     type: Literal["rbf"] = "rbf"
     neurons: PositiveInt | None = Field(
@@ -33,7 +33,7 @@ class RbfSpec(RandomStartSpec):
         description="The distance at which a unit falls to a half before refinement, with inputs "
         "scaled to [-1, 1]. Left out, it is searched for.",
     )
-    epochs: NonNegativeInt = Field(100, description="The most refinement steps; 0 for none.")
+    epochs: NonNegativeInt = Field(100, description="The most steps of a refinement; 0 for none.")
     patience: PositiveInt = Field(
         6, description="Stop refining after this many epochs with no better validation error."
     )
@@ -51,17 +51,17 @@ class RbfSpec(RandomStartSpec):
     def neuron_counts(self, inputs: InputScaling, rows: int) -> list[int]:
         least, *larger = (self.neurons,) if self.neurons else NEURON_COUNTS
         per_neuron = inputs.width + 2
-        limits.WEIGHTS.check(least * per_neuron + 1, "neurons")
-        most = min(MOST_SEARCHED_PARAMETERS // per_neuron, 2 * rows // 3)
+        limits.WEIGHTS.check(least * per_neuron + inputs.width + 1, "neurons")
+        most = min(MOST_SEARCHED_PARAMETERS // per_neuron, 9 * rows // 10)
         return [least, *(count for count in larger if count <= most)]
 
     def spreads(self, inputs: InputScaling) -> list[float]:
         reach = math.sqrt(max(int(np.count_nonzero(inputs.gain)), 1))
         return [self.spread] if self.spread else [float(f"{s * reach:.2g}") for s in SPREADS]
 
-    def method(self, neurons: int, spread: float) -> str:
-        refined = " and refined by the Levenberg-Marquardt method with Bayesian regularisation"
+    def method(self, neurons: int, spread: float, *, refined: bool) -> str:
+        how = " and refined by the Levenberg-Marquardt method with Bayesian regularisation"
         return (
             f"a radial basis function network of {neurons} Gaussian units of spread {spread:g} on "
             f"k-means centres, fitted on the {LOSS_WORDS[self.loss]}"
-        ) + (refined if self.epochs else "")
+        ) + (how if refined else "")
