@@ -37,7 +37,6 @@ class Settled(NamedTuple):
 
     epochs: int = 10
     gain: float = 0.05
-    gain_per_row: float = 0.0
 
 
 FULLY_SETTLED = Settled()
@@ -105,8 +104,7 @@ class BayesianRegression:
         steps = levenberg_marquardt(self, start, rule, least_gradient=1e-7 * rows, improve=improve)
         yield next(steps)
         gains: deque[float] = deque(maxlen=settled.epochs)
-        least_gain = settled.gain + settled.gain_per_row * rows
-        while len(gains) < settled.epochs or sum(gains) > least_gain:
+        while len(gains) < settled.epochs or sum(gains) > settled.gain:
             try:
                 step = next(steps)
             except StopIteration as end:

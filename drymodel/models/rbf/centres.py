@@ -5,8 +5,8 @@ import numpy as np
 from drymodel.arrays import Array
 from drymodel.models.rbf.network import distance_matrix, lift
 
-# More rounds give no better a network.
-ROUNDS = 3
+# Refinement moves the centres again, so rough ones will do.
+ROUNDS = 10
 
 
 def seed_centres(x: Array, count: int, rng: np.random.Generator) -> Array:
@@ -26,9 +26,11 @@ def seed_centres(x: Array, count: int, rng: np.random.Generator) -> Array:
 
 
 def k_means(x: Array, seeds: Array) -> Array:
-    lifted, centres = lift(x), seeds.copy()
+    lifted, centres, owners = lift(x), seeds.copy(), np.full(len(x), -1)
     for _ in range(ROUNDS):
-        owners = (lifted.T @ distance_matrix(centres).T).argmin(axis=1)
+        previous, owners = owners, (lifted.T @ distance_matrix(centres).T).argmin(axis=1)
+        if np.array_equal(owners, previous):
+            break
         members = np.bincount(owners, minlength=len(centres))[:, None]
         sums = np.array([np.bincount(owners, column, len(centres)) for column in lifted[:-2]])
         np.divide(sums.T, members, out=centres, where=members > 0)

@@ -18,9 +18,10 @@ from drymodel.optim.lm import Damping
 from drymodel.optim.loss import LossName
 from drymodel.optim.regression import Regression
 
-# A gain of 0.001 a row is a fall of 0.2% in the squared error.
-SETTLED = Settled(epochs=5, gain=0.5, gain_per_row=0.001)
-DAMPING = Damping(5e-3, by_gain=True)
+# The dearer the epochs, the more a few of them must raise the log posterior to go on. The price
+# of a Jacobian's entry asks a network of 100 parameters for a fall of 1% in the squared error.
+SETTLED_EPOCHS, LEAST_GAIN, GAIN_PER_ENTRY = 5, 0.5, 5e-5
+DAMPING = Damping(1e-3, by_gain=True)
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class Refiner:
         def improve(point: Array) -> Array:
             return with_best_output(point, fitting.problem, layout.weight_unit, bayesian.decay)
 
+        settled = Settled(SETTLED_EPOCHS, LEAST_GAIN + GAIN_PER_ENTRY * len(start) * len(train))
         training, history = fitting.run(
-            bayesian.steps(start, DAMPING, SETTLED, improve),
+            bayesian.steps(start, DAMPING, settled, improve),
             validation,
             self.context,
             epochs=self.epochs,

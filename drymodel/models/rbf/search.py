@@ -18,7 +18,7 @@ from drymodel.optim.driver import Training
 # Refinement cannot move units whose huge weights cancel, so it starts with no smaller a ridge.
 TAME_RIDGE = 1e-11
 # Refinement begins with the fewest neurons whose error is within this many times the least.
-WITHIN_REACH = 10.0
+WITHIN_REACH = 6.0
 # Two unlike networks whose errors are within this ratio have most likely both met the noise.
 ALIKE = 1.15
 
