@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from drymodel import limits
 from drymodel.analysis.rows import StudyRows, level_codes
 from drymodel.arrays import Indices, Mask
 from drymodel.data.split import HOLDOUT
 from drymodel.errors import listing
-from drymodel.models.samples import bundle, distinct_rows
+from drymodel.models.samples import bundle, distinct_rows, set_points
 
 CONDITION_FOLDS = 10
 GROUP_FOLDS = 5
@@ -40,6 +41,10 @@ def plan_folds(
         if not columns:
             return Folds(skipped=("No cross-validation: the curves have only one condition.",))
         count = count or CONDITION_FOLDS
+        varied = any(rows.frame[name].nunique() > 1 for name in columns)
+        if varied and not any(_levels(rows, name)[0].any() for name in columns):
+            # The conditions differ as much along a curve as between curves.
+            columns = (rows.data.group,) if rows.data.group else ()
     elif not columns:
         columns = (rows.data.group,) if rows.data.group else ()
         count = count or GROUP_FOLDS
@@ -67,11 +72,19 @@ def inner_folds(rows: StudyRows, rng: np.random.Generator) -> tuple[Fold, ...]:
     return tuple(_deal(rows, columns, GROUP_FOLDS, rng))
 
 
+def _levels(rows: StudyRows, name: str) -> tuple[Indices, list[str]]:
+    """Of a drying condition, its set points, so that no fold splits a curve."""
+    column, drying = rows.frame[name], rows.data.drying
+    if drying and name in rows.data.inputs and name != drying.time and column.dtype.kind == "f":
+        column = pd.Series(set_points(column.to_numpy(), rows.groups[0]))
+    return level_codes(column)
+
+
 def _deal(
     rows: StudyRows, columns: tuple[str, ...], count: int | None, rng: np.random.Generator
 ) -> list[Fold]:
     pool = np.flatnonzero(rows.subsets != HOLDOUT)
-    coded = [level_codes(rows.frame[name]) for name in columns]
+    coded = [_levels(rows, name) for name in columns]
     units: Indices = np.arange(len(pool))
     if columns:
         units = distinct_rows(np.column_stack([codes[pool] for codes, _ in coded]).astype(float))

@@ -35,6 +35,7 @@ class Problem:
     conditions: Sequence[Condition]
     predictors: Sequence[Predictor]
     constants: Mapping[str, float]
+    fixed_levels: Mapping[int, int]  # By a text input's column, the one level to try.
 
     def values(self, x: Array) -> Array:
         """(1 + conditions, rows): what is minimised, then each condition's excess."""
@@ -58,6 +59,7 @@ def find_optimum(problem: Problem, rng: np.random.Generator) -> Optimum | None:
         for column, described in enumerate(domains[0].inputs)
         if described.levels
     }
+    levels |= {column: [level] for column, level in problem.fixed_levels.items()}
     x = _sample(low, high, levels, rng)
     values = problem.values(x)
     defined = np.isfinite(values).all(axis=0)

@@ -99,7 +99,7 @@ def predict_until(
 
     start, missing = predictor.predict(x), _missing(inputs, x)
     # Moisture only falls: a value above the start is reached at once, not by a later wobble.
-    falls = target in ("mr", "moisture_db", "moisture_wb") or start >= value
+    falls = target.casefold() in ("mr", "moisture_db", "moisture_wb") or start >= value
     sign = np.where(falls, np.ones(len(x)), -1.0)
     found = _first_time(lambda t, rows: predictor.predict(at(t, rows)), value, sign, grid)
     early, late = (_first_time(edge(side), value, sign, grid) for side in (0, 1))

@@ -15,12 +15,12 @@ _POSSIBLE = {"mr": (0.0, 1.0), "moisture_db": (0.0, np.inf), "moisture_wb": (0.0
 
 
 def impossible(target: str, predicted: Array) -> Mask:
-    low, high = _POSSIBLE.get(target, (-np.inf, np.inf))
+    low, high = _POSSIBLE.get(target.casefold(), (-np.inf, np.inf))
     return (predicted < low) | (predicted > high)
 
 
 def impossible_note(target: str) -> str:
-    if target == "mr":
+    if target.casefold() == "mr":
         return "impossible moisture ratio (outside 0 to 1)"
     return f"impossible {target} (below 0)"
 

@@ -9,7 +9,7 @@ from drymodel.analysis.bands import Band
 from drymodel.analysis.folds import Fold
 from drymodel.analysis.rows import StudyRows
 from drymodel.analysis.scores import left_out_scores, left_out_table, subset_scores
-from drymodel.analysis.study import Result
+from drymodel.analysis.study import Result, without_band
 from drymodel.arrays import Array
 from drymodel.data.split import SUBSETS
 from drymodel.models.base import Row
@@ -48,7 +48,7 @@ def left_out_predictions(
 ) -> pd.DataFrame:
     values = {key: found.left_out for key, found in results.items() if found.left_out is not None}
     for key, predicted in known.items() if folds else ():
-        values[key] = np.vstack([predicted, np.full((2, len(rows)), np.nan)])
+        values[key] = without_band(predicted)
     tables = [left_out_table(rows, folds, *key, left_out) for key, left_out in values.items()]
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 

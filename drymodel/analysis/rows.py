@@ -18,6 +18,9 @@ from drymodel.models.fitting import Request
 from drymodel.models.samples import Curves, Input, Samples
 from drymodel.models.search import Search
 
+# What a drying curve gives, whichever way a config capitalises it.
+MOISTURE_TARGETS = ("mr", "dr", "moisture_db", "moisture_wb")
+
 
 def level_codes(column: "pd.Series[str] | pd.Series[float]") -> tuple[Indices, list[str]]:
     """Each row's position among the column's sorted values, and those values as text."""
@@ -107,6 +110,8 @@ class StudyRows:
 
     def samples(self, target: str) -> Samples:
         y = self.frame[target].to_numpy(float)
+        if self.curves and target.casefold() in MOISTURE_TARGETS:
+            target = target.casefold()
         return Samples(
             self.x, y, self.inputs, target, *self.groups, self.curves, self.other_columns
         )

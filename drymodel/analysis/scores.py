@@ -19,8 +19,9 @@ KNOWN_CORRELATIONS = (("pitt", "av", "av_pitt"), ("almahdawi", "av", "av_almahda
 def known_correlations(frame: pd.DataFrame, targets: Sequence[str]) -> dict[tuple[str, str], Array]:
     return {
         (name, target): frame[column].to_numpy(float)
-        for name, target, column in KNOWN_CORRELATIONS
-        if target in targets and column in frame
+        for name, quantity, column in KNOWN_CORRELATIONS
+        for target in targets
+        if target.casefold() == quantity and column in frame
     }
 
 

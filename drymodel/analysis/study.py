@@ -1,19 +1,22 @@
 """Fit every model for every target, with the fits for left-out folds, then the committees."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import cast
 
 import numpy as np
 
 from drymodel.analysis.folds import Fold, Folds, inner_folds
 from drymodel.analysis.rows import StudyRows
+from drymodel.analysis.stacking import Member, Pair, Stack, fold_pairs
 from drymodel.arrays import Array, Mask
 from drymodel.data.split import SUBSETS
 from drymodel.errors import InputError
 from drymodel.jobs import Progress
 from drymodel.models.base import Context, Fit, ModelSettings, Spec
-from drymodel.models.committee import CommitteeSpec, Weighting
+from drymodel.models.committee import CommitteeSpec
 from drymodel.models.fitting import Request, check_request, fit_all
 from drymodel.models.search import Search
 
@@ -74,47 +77,59 @@ def fit_study(
         if name not in singles
     }
     settings = {name: search.first for name, search in models.items()}
-    members = {
-        member
-        for search in committees.values()
-        for spec in search.candidates
-        for member in spec.eligible(settings)
-    }
+    candidates = [spec for search in committees.values() for spec in search.candidates]
+    members = {member for spec in candidates for member in spec.eligible(settings)}
     folds = crossval or (inner_folds(rows, Context(seed, ("folds",)).rng()) if members else ())
-    folds_of = {
-        name: folds if name in members or (crossval and not search.first.describes_curves) else ()
-        for name, search in singles.items()
-    }
+    # A committee is scored for cross-validation, and to choose among its own settings.
+    scored = bool(members) and (bool(crossval) or len(candidates) > len(committees))
+    pairs = _possible_pairs(rows, {name: models[name] for name in members}, folds) if scored else []
 
-    requests: list[Request] = []
-    for name, search in singles.items():
-        for target in rows.data.targets:
-            samples, context = rows.samples(target), Context(seed, (name, target))
-            requests.append(rows.request(search, samples, context))
-            requests += [
-                rows.request(search, samples, context.child(f"fold {number}"), fold.left_out)
-                for number, fold in enumerate(folds_of[name])
-            ]
-    outcomes = iter(fit_all(requests, progress))
+    requests: dict[tuple[str, str, tuple[int, ...]], Request] = {}
+    for (name, search), target in product(singles.items(), rows.data.targets):
+        samples, context = rows.samples(target), Context(seed, (name, target))
+        requests[name, target, ()] = rows.request(search, samples, context)
+        omissions: list[tuple[int, ...]] = []
+        if name in members or (crossval and not search.first.describes_curves):
+            omissions = [(number,) for number in range(len(folds))]
+        for omitted in omissions + [*pairs] * (name in members):
+            named = context.child("fold " + " and ".join(map(str, omitted)))
+            without = _rows_of(folds, omitted)
+            requests[name, target, omitted] = rows.request(search, samples, named, without)
+    outcomes = dict(zip(requests, fit_all(list(requests.values()), progress), strict=True))
 
-    results = {}
-    for name, search in singles.items():
-        fit_on = SUBSETS if search.first.describes_curves else search.first.fit_on
-        for target in rows.data.targets:
-            whole = next(outcomes)
-            left_out = _left_out(rows, [(fold, next(outcomes).fit) for fold in folds_of[name]])
-            results[name, target] = Result(whole.fit, fit_on, whole.chosen, whole.seconds, left_out)
-    for name, committee in committees.items():
-        for target in rows.data.targets:
-            found = {member: results[member, target] for member in singles if member in members}
-            results[name, target] = _Committee(committee, settings, found, rows, target).fit(folds)
-    return {
-        (name, target): results[name, target]
-        if crossval
-        else replace(results[name, target], left_out=None)
-        for name in models
-        for target in rows.data.targets
-    }
+    results: dict[tuple[str, str], Result] = {}
+    for target in rows.data.targets:
+        stacked = {}
+        for name, search in singles.items():
+            whole = outcomes[name, target, ()]
+            by_fold = (outcomes.get((name, target, (number,))) for number in range(len(folds)))
+            left_out = _left_out(
+                rows, [(f, o.fit) for f, o in zip(folds, by_fold, strict=True) if o]
+            )
+            fit_on = SUBSETS if search.first.describes_curves else search.first.fit_on
+            kept = left_out if crossval else None
+            results[name, target] = Result(whole.fit, fit_on, whole.chosen, whole.seconds, kept)
+            if name in members and left_out is not None:
+                paired = {pair: outcomes[name, target, pair].fit.model for pair in pairs}
+                stacked[name] = Member(whole.fit.model, left_out[0], paired)
+        for name, committee in committees.items():
+            result = _committee(rows, target, committee, settings, stacked, folds)
+            results[name, target] = result if crossval else replace(result, left_out=None)
+    return {key: results[key] for key in product(models, rows.data.targets)}
+
+
+def _rows_of(folds: Sequence[Fold], numbers: Sequence[int]) -> Mask:
+    rows: Mask = np.logical_or.reduce([folds[number].left_out for number in numbers])
+    return rows
+
+
+def _possible_pairs(rows: StudyRows, members: Models, folds: Sequence[Fold]) -> list[Pair]:
+    pairs = []
+    for pair in fold_pairs(len(folds)):
+        with suppress(InputError):
+            _check(rows, members, _rows_of(folds, pair))
+            pairs.append(pair)
+    return pairs
 
 
 def _left_out(rows: StudyRows, fits: Sequence[tuple[Fold, Fit]]) -> Array | None:
@@ -129,67 +144,25 @@ def _left_out(rows: StudyRows, fits: Sequence[tuple[Fold, Fit]]) -> Array | None
     return values
 
 
-class _Committee:
-    """Reuses the members' fits for the folds, so a committee costs no fit of its own."""
+def _committee(
+    rows: StudyRows,
+    target: str,
+    search: Search[CommitteeSpec],
+    settings: Mapping[str, ModelSettings],
+    members: Mapping[str, Member],
+    folds: Sequence[Fold],
+) -> Result:
+    observed = rows.samples(target).y
+    scored = np.any([fold.scored for fold in folds], axis=0)
+    usable = rows.within(search.first.fit_on) & ~np.isnan(observed) & scored
+    fit, chosen, predicted = Stack(search, settings, members, folds, rows.x, observed, usable).fit()
+    # Even a member that was passed over has had a part in the choice.
+    involved = search.candidates[chosen].eligible(settings)
+    learnt_from = {*search.first.fit_on}.union(*(settings[name].fit_on for name in involved))
+    fit_on = tuple(subset for subset in SUBSETS if subset in learnt_from)
+    return Result(fit, fit_on, chosen, left_out=without_band(predicted))
 
-    def __init__(
-        self,
-        search: Search[CommitteeSpec],
-        settings: Mapping[str, ModelSettings],
-        members: Mapping[str, Result],
-        rows: StudyRows,
-        target: str,
-    ) -> None:
-        self.search, self.settings, self.members = search, settings, members
-        self.observed = rows.samples(target).y
-        self.usable = rows.within(search.first.fit_on) & ~np.isnan(self.observed)
 
-    def fit(self, folds: Sequence[Fold]) -> Result:
-        usable = self.usable & np.any([fold.scored for fold in folds], axis=0)
-        errors = self._errors(usable, folds)
-        weighting = self._weigh(self._best(errors), usable)
-        fit = weighting.blend({name: result.fit.model for name, result in self.members.items()})
-        if len(errors) > 1:
-            fit = self.search.record(fit, errors, "cross-validation")
-        left_out = np.full((3, len(usable)), np.nan)
-        for fold in folds:
-            # Members, weights and settings are all chosen again without this fold's rows.
-            others = usable & ~fold.left_out
-            spec = self._best(self._errors(others, folds))
-            left_out[0, fold.scored] = self._predict(spec, others, fold.scored)
-        learnt_from = {*self.search.first.fit_on}.union(
-            *(self.members[name].fit_on for name in weighting.weights)
-        )
-        fit_on = tuple(subset for subset in SUBSETS if subset in learnt_from)
-        return Result(fit, fit_on, int(np.argmin(errors)), left_out=left_out)
-
-    def _best(self, errors: Sequence[float]) -> CommitteeSpec:
-        return self.search.candidates[int(np.argmin(errors))]
-
-    def _errors(self, usable: Mask, folds: Sequence[Fold]) -> list[float]:
-        parts = [part for fold in folds if (part := usable & fold.scored).any()]
-        if len(self.search.candidates) == 1 or len(parts) < 2:
-            return [0.0]
-        observed = np.concatenate([self.observed[part] for part in parts])
-        return [
-            self.search.error(
-                observed, np.concatenate([self._predict(spec, usable & ~p, p) for p in parts])
-            )
-            for spec in self.search.candidates
-        ]
-
-    def _predict(self, spec: CommitteeSpec, learn_from: Mask, rows: Mask) -> Array:
-        weighting = self._weigh(spec, learn_from)
-        return weighting.combine(self._predictions(weighting.weights, rows))
-
-    def _weigh(self, spec: CommitteeSpec, rows: Mask) -> Weighting:
-        if not rows.any():
-            raise InputError(
-                "too few rows to weigh a committee. Add rows, or remove the committee."
-            )
-        return spec.weigh(
-            self._predictions(spec.eligible(self.settings), rows), self.observed[rows]
-        )
-
-    def _predictions(self, names: Iterable[str], rows: Mask) -> dict[str, Array]:
-        return {name: cast(Array, self.members[name].left_out)[0, rows] for name in names}
+def without_band(predicted: Array) -> Array:
+    """Left-out predictions as Result holds them, for a model with no band of its own."""
+    return np.vstack([predicted, np.full((2, len(predicted)), np.nan)])

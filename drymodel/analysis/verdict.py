@@ -53,7 +53,7 @@ def verdict(model: str, scores: Scores, left_out: Sequence[str], drying: bool) -
         return f"{model} could not predict {target} for {new}."
     flattering = unseen_rows(scores) or scores["all"]
     if error >= HARDLY_BETTER * naive and naive > 0:
-        how = "worse than" if error > naive else "hardly better than"
+        how = "worse than" if error > 1.05 * naive else "about as bad as"
         guess = f"for {new} its RMSE is {error:.3g}, {how} always guessing the mean ({naive:.3g})"
         if flattering["rmse"] < error / 2:
             return (

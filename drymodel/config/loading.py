@@ -83,14 +83,17 @@ def _read_models(blocks: Any, folder: Path, faults: Faults) -> dict[str, Search[
         search = _read_model(block, ("models", name), folder, faults)
         if search:
             models[name] = search
-    if len(models) == len(blocks):
-        for name, search in models.items():
-            for spec in search.candidates:
-                if isinstance(spec, CommitteeSpec):
-                    try:
-                        spec.eligible({other: found.first for other, found in models.items()})
-                    except InputError as error:
-                        faults.add(("models", name), str(error))
+    # A model with faults of its own still counts as a possible member.
+    settings = {
+        name: models[name].first if name in models else ModelSettings(type="") for name in blocks
+    }
+    for name, search in models.items():
+        for spec in search.candidates:
+            if isinstance(spec, CommitteeSpec):
+                try:
+                    spec.eligible(settings)
+                except InputError as error:
+                    faults.add(("models", name), str(error))
     return models
 
 

@@ -39,7 +39,8 @@ _NEEDS_MOISTURE = (
     "initial_moisture_wb beside mr."
 )
 _HINTS = {
-    "mr": "To derive it, name the readings in data.drying: time, and mass with dry_mass.",
+    "mr": "To derive it, name the readings in data.drying: time, and mass with dry_mass. "
+    "If it has another header, give that under data.columns: {mr: HEADER}.",
     **dict.fromkeys(("dr", "moisture_db", "moisture_wb"), _NEEDS_MOISTURE),
     **dict.fromkeys(("av", "pv", "yp"), "To derive it, name dial600 and dial300 in data.mud."),
 }

@@ -351,6 +351,19 @@ class DataSpec(FileOptions):
             raise ValueError("The time column cannot be the group or categorical.")
         return self
 
+    def as_tidy_table(self, path: Path) -> Self:
+        """The same columns in one clean table, without all that told how to read the old file."""
+        reading = (
+            *FileOptions.model_fields,
+            "blocks",
+            "from_names",
+            "fill_down",
+            "where",
+            "exclude",
+        )
+        defaults = {key: type(self).model_fields[key].default for key in reading}
+        return self.model_copy(update={**defaults, "path": str(path.absolute())})
+
     def located(self, folder: Path) -> Self:
         """The same, with the path made absolute from the config's folder."""
         # A config written on Windows should work elsewhere.

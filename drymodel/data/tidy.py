@@ -103,7 +103,7 @@ def _positions(
     sheet: Sheet, header: Header, wanted: Wanted, options: FileOptions
 ) -> dict[str, int]:
     positions, faults = {}, []
-    for name in (*wanted.required, *wanted.optional):
+    for name in dict.fromkeys((*wanted.required, *wanted.optional)):
         spelling = as_text(options.columns.get(name, name))
         found = matches(spelling, header.names) or matches(name, header.names)
         if len(found) != 1 and header.units:

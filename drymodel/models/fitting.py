@@ -94,7 +94,12 @@ def _attempt(
     spec: Spec, train: Samples, validation: Samples, context: Context, judges: Samples
 ) -> _Attempt:
     start = time.perf_counter()
-    fit = spec.fit(train, validation, context)
+    try:
+        fit = spec.fit(train, validation, context)
+    except InputError as error:
+        if not context.names:
+            raise
+        raise InputError(f"models.{context.names[0]}: {error}") from None
     return _Attempt(fit, fit.model.predict(judges.x), time.perf_counter() - start)
 
 

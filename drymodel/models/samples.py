@@ -80,7 +80,9 @@ class Samples:
         """
         if self.curves is not None and len(self.inputs) > 1:
             conditions = np.delete(self.x, self.curves.time_input, axis=1)
-            numbers = distinct_rows(conditions)
+            numbers = distinct_rows(
+                np.column_stack([set_points(c, self.groups) for c in conditions.T])
+            )
             if numbers.any():
                 return numbers
         if self.groups is not None:
@@ -88,6 +90,26 @@ class Samples:
             if numbers.any():
                 return numbers
         return np.arange(len(self))
+
+
+def set_points(values: Array, curves: Indices | None) -> Array:
+    """A condition as it was meant, where it was logged and so wanders along each curve.
+
+    Curves whose means lie within that wander of each other get one value.
+    """
+    if curves is None or not len(values):
+        return values
+    _, first, curve = np.unique(curves, return_index=True, return_inverse=True)
+    if (values == values[first][curve]).all():
+        return values
+    counts = np.bincount(curve)
+    means = np.bincount(curve, values) / counts
+    wander = np.median(np.sqrt(np.bincount(curve, np.square(values - means[curve])) / counts))
+    order = np.argsort(means)
+    level = np.empty(len(means), dtype=np.intp)
+    level[order] = np.cumsum(np.diff(means[order], prepend=means.min()) > max(wander, 1e-9))
+    points: Array = (np.bincount(level, means) / np.bincount(level))[level[curve]]
+    return points
 
 
 def distinct_rows(table: Array) -> Indices:

@@ -1,7 +1,8 @@
 """Score a run's saved models again, on its own rows or on new ones."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from drymodel.analysis.scores import known_correlations, naive_guess, score_row
 from drymodel.arrays import Array
 from drymodel.config.experiment import CompareSpec
 from drymodel.data.dataset import Dataset, load_dataset
+from drymodel.errors import InputError
 from drymodel.jobs import one_blas_thread
 from drymodel.models.samples import distinct_rows
 from drymodel.runs.run import Run
@@ -47,13 +49,7 @@ def _on_own_rows(run: Run) -> Evaluation:
 
 
 def _on_new_rows(run: Run, path: Path) -> Evaluation:
-    spec = run.config.study.data
-    text = tuple(described.name for described in run.rows.inputs if described.levels)
-    # Exclusions name rows of the old file. A well's name is not needed to score its rows.
-    changes = {"path": str(path.absolute()), "exclude": (), "simulated": False, "categorical": text}
-    dataset = load_dataset(
-        spec.model_copy(update=changes | ({} if spec.drying else {"group": None}))
-    )
+    dataset = _read_new_rows(run, path)
     x = encode(dataset.frame, run.rows.inputs)
     known = known_correlations(dataset.frame, run.targets)
     metrics, notes = [], []
@@ -76,6 +72,34 @@ def _on_new_rows(run: Run, path: Path) -> Evaluation:
             score_row(model, target, "new", repeated > 0, observed[kept], predicted[kept], naive)
         )
     return Evaluation(pd.DataFrame(metrics), notes=tuple(dict.fromkeys(notes)), new_data=dataset)
+
+
+def _read_new_rows(run: Run, path: Path) -> Dataset:
+    """Laid out as the run's data was, or else a plain table of the inputs and targets."""
+    spec = run.config.study.data
+    text = tuple(described.name for described in run.rows.inputs if described.levels)
+    # Exclusions name rows of the old file, and a well's name is not needed to score its rows.
+    spec = spec.model_copy(
+        update={
+            "path": str(path.absolute()),
+            "exclude": (),
+            "simulated": False,
+            "categorical": text,
+        }
+        | ({} if spec.drying else {"group": None})
+    )
+    try:
+        return load_dataset(spec)
+    except InputError as fault:
+        plain = spec.as_tidy_table(path).model_copy(
+            update={"drying": None, "mud": None, "group": None, "columns": spec.columns}
+        )
+        for headers in (plain, plain.model_copy(update={"columns": {}})):
+            with suppress(InputError):
+                dataset = load_dataset(headers)
+                note = f"{path.name} was read as a plain table, with its targets as they stand."
+                return replace(dataset, notes=(note, *dataset.notes))
+        raise fault
 
 
 def _also_fitted(run: Run, model: str, target: str, new: Array) -> int:

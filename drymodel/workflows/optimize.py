@@ -7,6 +7,7 @@ import pandas as pd
 
 from drymodel.analysis.optimum import Problem, find_optimum
 from drymodel.analysis.prediction import predict_frame
+from drymodel.analysis.rows import encode
 from drymodel.errors import InputError, did_you_mean, listing
 from drymodel.formula.parser import parse, parse_conditions
 from drymodel.formula.tree import Expression, names
@@ -42,13 +43,22 @@ def optimize(
     objective = parse(text, known)
     _check_names(objective, text, known, run)
     conditions = []
+    levels = {}
     for limit in subject_to:
+        name, _, level = (part.strip(" =`'\"") for part in limit.partition("="))
+        if found := [at for at, given in enumerate(inputs) if given.levels and given.name == name]:
+            levels[found[0]] = int(
+                encode(pd.DataFrame({name: [level or "?"]}), [inputs[found[0]]])[0, 0]
+            )
+            continue
         for condition in parse_conditions(limit, known):
             _check_names(condition.excess, limit, known, run)
             conditions.append(condition)
 
     predictors = run.predictors(model)
-    problem = Problem(objective, 1.0 if minimize else -1.0, conditions, predictors, constants)
+    problem = Problem(
+        objective, 1.0 if minimize else -1.0, conditions, predictors, constants, levels
+    )
     with one_blas_thread():
         found = find_optimum(problem, Context(run.manifest.seed, ("optimize",)).rng())
         if found is None:
@@ -66,7 +76,9 @@ def _check_names(expression: Expression, text: str, known: Sequence[str], run: R
     for name in names(expression):
         if name not in known:
             cause = (
-                "is text, so it cannot be calculated with" if name in run.rows.data.inputs else None
+                f'is text; to fix it, write --subject-to "{name} = LEVEL"'
+                if name in run.rows.data.inputs
+                else None
             )
             raise InputError(
                 f"{text!r}: {name!r} {cause or 'is not an input or a target of this run'}. "

@@ -1,6 +1,6 @@
 """All that comes before the first fit. `check` stops here; `train` goes on."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from drymodel.data.dataset import Dataset, load_dataset
 from drymodel.data.split import split_at_random, split_by_labels
 from drymodel.errors import InputError
 from drymodel.models.base import Context
+from drymodel.runs.manifest import read_manifest
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Prepared:
 def prepare(source: Source, data: Path | None = None, assignments: Sequence[str] = ()) -> Prepared:
     config = load_config(source, data, assignments)
     study = config.study
-    dataset = load_dataset(study.data, study.extra_columns())
+    dataset = _read(study, None if data or isinstance(source, Mapping) else Path(source).parent)
     # Reading clock times may have settled the unit of time.
     study = study.model_copy(update={"data": dataset.spec})
     config = replace(config, study=study)
@@ -41,6 +42,19 @@ def prepare(source: Source, data: Path | None = None, assignments: Sequence[str]
         rng = Context(study.seed, ("folds",)).rng()
         folds = plan_folds(rows, study.crossval.leave_out, study.crossval.folds, rng)
     return Prepared(config, dataset, rows, check_study(rows, config.models, folds))
+
+
+def _read(study: Study, folder: Path | None) -> Dataset:
+    """A run's own config falls back on the run's data.csv once the original is gone."""
+    original = Path(study.data.path)
+    gone = not original.exists() and not any(original.parent.glob(original.name))
+    if not (gone and folder and (folder / "manifest.json").exists()):
+        return load_dataset(study.data, study.extra_columns())
+    saved = study.data.as_tidy_table(folder / "data.csv")
+    saved = saved.model_copy(update={"simulated": read_manifest(folder).simulated})
+    dataset = load_dataset(saved, study.extra_columns())
+    note = f"{original} is gone, so the run's own data.csv is used."
+    return replace(dataset, notes=(note, *dataset.notes))
 
 
 def _split(study: Study, frame: pd.DataFrame) -> Indices:

@@ -20,6 +20,7 @@ from drymodel.runs import writing
 from drymodel.runs.folders import new_run_folder, run_folders
 from drymodel.runs.tables import read_table, write_table
 from drymodel.workflows.evaluate import evaluate
+from drymodel.workflows.examples import copy_example
 
 NET = {"ann": {"type": "mlp", "neurons": 2, "epochs": 5}}
 
@@ -138,3 +139,13 @@ def test_excel_is_given_neither_a_formula_nor_unmarked_utf8(tmp_path):
     )
     expected = "\ufeff'=1+1,n\n'@x,-1.5\n-5,2.0\nAğırlık,3.0\n"
     assert (tmp_path / "t.csv").read_text(encoding="utf-8") == expected
+
+
+@pytest.mark.parametrize("example", ["sludge", "oven", "mud"])
+def test_a_runs_config_trains_alike_once_the_data_file_is_gone(tmp_path, example):
+    config, data, _ = copy_example(example, tmp_path)
+    quick = [f"models={json.dumps(NET)}"]
+    first = drymodel.train(config, tmp_path, report=False, assignments=quick)
+    data.unlink()
+    second = drymodel.train(first.path / "config.yaml", tmp_path, report=False)
+    assert second.metrics.equals(first.metrics) and second.manifest.simulated

@@ -119,3 +119,39 @@ def test_a_model_trained_elsewhere_is_not_the_default_and_travels_with_its_run(
     (tmp_path / "m.fis").unlink()
     again = drymodel.train(run.path / "config.yaml", tmp_path, report=False)
     assert again.metrics.equals(run.metrics)
+
+
+@pytest.mark.parametrize("weights", ["convex", "linear"])
+def test_a_folds_own_targets_do_not_reach_the_committee_that_predicts_it(
+    fit_table, smooth, weights
+):
+    models = {"line": LINE, "flat": {"type": "formula", "formula": "p + q*b"}}
+    models["both"] = {"type": "committee", "weights": weights}
+
+    def left_out(frame):
+        table = fit_table(frame, models, crossval={"leave_out": "well"}).table(
+            "crossval_predictions"
+        )
+        return table.query("fold == 'well=W3' and model == 'both'")["predicted"].tolist()
+
+    assert left_out(smooth) == left_out(smooth.assign(y=smooth["y"] + 9 * (smooth["well"] == "W3")))
+
+
+@pytest.mark.parametrize(("wander", "folds"), [(1, 3), (200, 9)])
+def test_a_logged_condition_never_splits_a_curve_between_folds(sludge, tmp_path, wander, folds):
+    config = sludge()
+    table = pd.read_csv(config["data"]["path"])
+    table["batch_g"] += np.random.default_rng(0).normal(0, wander, len(table))
+    table.to_csv(tmp_path / "logged.csv", index=False)
+    run = drymodel.train(config, tmp_path, report=False, data=tmp_path / "logged.csv")
+    left_out = run.table("crossval_predictions")
+    assert left_out["fold"].nunique() == folds
+    assert left_out.groupby(table["curve"][left_out["row"]].to_numpy())["fold"].nunique().max() == 1
+
+
+def test_new_drying_rows_need_only_the_inputs_and_the_target(sludge, tmp_path):
+    run = drymodel.train(sludge(), tmp_path, report=False)
+    rows = pd.DataFrame({"time_min": [7, 9], "batch_g": [75, 75], "mr": [0.85, 0.8]})
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    expected = (run.predict(rows)["mr_predicted"] - rows["mr"]).abs().mean()
+    assert evaluate(run, tmp_path / "new.csv").metrics["mae"][0] == pytest.approx(expected)

@@ -138,3 +138,17 @@ def test_sensitivity_tells_a_useless_input_from_a_needed_one_and_keeps_earlier_t
         assert table["unseen_w"]["c"] < 2 < 20 < table["unseen_w"]["b"]
         assert table["w"].between(table["w_min"], table["w_max"]).all()
     assert set(drymodel.load_run(run.path).table("sensitivity")["model"]) == {"ann", "both"}
+
+
+def test_a_target_spelt_in_capitals_is_still_the_moisture_ratio(sludge, tmp_path):
+    models = {"line": {"type": "formula", "formula": "1 - k*time_min"}, "k": {"type": "kinetic"}}
+    run = drymodel.train(sludge(models, ["MR"]), tmp_path, report=False)
+    row = predict(run, at=["time_min=500", "batch_g=50"], model="line").iloc[0]
+    assert row["MR_predicted"] < 0 and "impossible moisture ratio" in row["note"]
+
+
+def test_optimize_picks_the_best_text_level_unless_one_is_fixed(fit_table, smooth):
+    frame = smooth.assign(kind=["low", "high"] * 60, y=smooth["a"] + [0, 5] * 60)
+    run = fit_table(frame, {"ann": {"type": "mlp", "neurons": 2}}, inputs=("a", "kind"))
+    assert optimize(run, maximize="y").row["kind"][0] == "high"
+    assert optimize(run, maximize="y", subject_to=["kind = low"]).row["kind"][0] == "low"
