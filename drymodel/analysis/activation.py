@@ -79,9 +79,16 @@ class Activation:
             which: Row = {"by": by, "conditions": name, "basis": self.basis}
             energy = line.energy
             self.rows.append(
-                {"activation_energy": energy.value, "unit": unit}
-                | {"lower": energy.lower, "upper": energy.upper, **which}
-                | {"curves": len(line.x), "r2": line.r2, "ln_prefactor": line.log_prefactor}
+                {
+                    "activation_energy": energy.value,
+                    "unit": unit,
+                    "lower": energy.lower,
+                    "upper": energy.upper,
+                    **which,
+                    "curves": len(line.x),
+                    "r2": line.r2,
+                    "ln_prefactor": line.log_prefactor,
+                }
             )
             self.points += [
                 {**which, "curve": self.curves[curve]["curve"], "x": float(x), "x_label": x_label}

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
 from drymodel.analysis.anova import Cells, Factor, one_way, two_way
 from drymodel.analysis.pairwise import PairTest, compare_pairs
 from drymodel.arrays import Array, Indices
 from drymodel.errors import InputError, listing
+from drymodel.formula.statistics import critical_t
 from drymodel.models.base import Row
 
 EXPERIMENTAL = "experimental"
@@ -118,5 +118,5 @@ def _units(
 
 def _bias(model: str, errors: Array, alpha: float) -> Row:
     n, bias = len(errors), float(errors.mean())
-    margin = float(-stdtrit(n - 1, alpha / 2) * errors.std(ddof=1) / n**0.5)
+    margin = float(critical_t(n - 1, alpha) * errors.std(ddof=1) / n**0.5)
     return {"model": model, "n": n, "bias": bias, "lower": bias - margin, "upper": bias + margin}

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import stdtr
 
 from drymodel.analysis.anova import Source
 from drymodel.analysis.letters import letter_display
 from drymodel.analysis.studentised_range import StudentisedRange
 from drymodel.arrays import Array, Indices
+from drymodel.formula.statistics import critical_t
 from drymodel.models.base import Row
 
 PairTest = Literal["lsd", "tukey"]
@@ -45,7 +46,7 @@ def compare_pairs(
     std_error = np.sqrt(residual.ms * (1 / n[first] + 1 / n[second]))
     t = np.abs(difference) / std_error
     equal_sizes = np.allclose(n, n[0], rtol=1e-12)
-    lsd = float(-stdtrit(residual.df, alpha / 2) * std_error[0]) if equal_sizes else None
+    lsd = critical_t(residual.df, alpha) * float(std_error[0]) if equal_sizes else None
     hsd = None
     if test == "tukey":
         distribution = StudentisedRange(len(means), residual.df)

@@ -1,9 +1,10 @@
 """The distribution behind Tukey's test, by quadrature over many values at once."""
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import ndtr
 
 from drymodel.arrays import Array
+from drymodel.formula.statistics import critical_t
 
 _STEP = 0.025
 # Past this range the chance for k means is the chance for one pair times the number of pairs.
@@ -38,11 +39,11 @@ class StudentisedRange:
             widths = block * np.exp(log_s)
             weights = np.exp(self._log_density(log_s) + self._interpolate(widths))
             chance[start : start + _BLOCK] = (weights * _pair_tail(widths)).sum(axis=1)
-        return np.minimum(chance / self._total, 1.0)
+        return np.minimum(chance / float(self._total), 1.0)
 
     def critical(self, alpha: float) -> float:
         """The q whose tail is alpha. It lies between Student's value and Bonferroni's."""
-        low, high = -(2**0.5) * stdtrit(self._df, np.array([alpha, alpha / self._pairs]) / 2)
+        low, high = (2**0.5 * critical_t(self._df, level) for level in (alpha, alpha / self._pairs))
         for _ in range(8):
             grid = np.linspace(low, high, 17)
             below = int((self.tail(grid[1:-1]) > alpha).sum())

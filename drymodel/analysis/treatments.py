@@ -47,7 +47,8 @@ def compare_treatments(
             table = one_way(cells, "treatment")
             pairs = compare_pairs(cells.offset, cells.n, table.residual, alpha, test)
             letters = ["".join(own) for own in pairs.letters]
-            tested = {"f": table.rows()[0]["f"], "p": table.rows()[0]["p"], "lsd": pairs.lsd}
+            effect = table.rows()[0]
+            tested = {"f": effect["f"], "p": effect["p"], "lsd": pairs.lsd}
         elif len(cells.n) > 1:
             notes.append(f"{quantity} has no letters: its replicates are identical.")
         rows += [

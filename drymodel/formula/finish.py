@@ -11,10 +11,11 @@ from drymodel.arrays import Array
 from drymodel.errors import listing
 from drymodel.formula.local import Local, polish
 from drymodel.formula.printing import condition_text
-from drymodel.formula.problems import Task, Whole, descend
+from drymodel.formula.problems import Whole, descend
 from drymodel.formula.restrictions import binding, constraints_of
 from drymodel.formula.result import FormulaFit
 from drymodel.formula.roles import nearest_equivalent
+from drymodel.formula.task import Task
 from drymodel.formula.tree import Condition
 from drymodel.formula.uncertainty import has_converged, is_exact, spread
 from drymodel.optim.driver import drive

@@ -10,17 +10,18 @@ from drymodel.arrays import Array
 from drymodel.errors import InputError
 from drymodel.formula.finish import UNDEFINED, Finish
 from drymodel.formula.guesses import draw
-from drymodel.formula.problems import Bounds, Projected, Task, descend
+from drymodel.formula.problems import Projected, descend
 from drymodel.formula.result import FormulaFit
 from drymodel.formula.roles import nearest_equivalent
-from drymodel.formula.search import EFFORTS, SCREENING_ROWS, screen, search, thinned
+from drymodel.formula.search import QUICK, SCREENING_ROWS, THOROUGH, Effort, screen, search, thinned
+from drymodel.formula.task import Bounds, Task
 from drymodel.formula.tree import Condition, Expression, evaluate
 from drymodel.optim.loss import Loss, LossName, RelativeLoss, make_loss
 
 __all__ = ["FormulaFit", "fit_formula"]
 
 Start = Mapping[str, float]
-Search = Literal["none", "if_needed", "quick", "thorough"]
+Search = Literal["none", "if_needed"]
 
 # Basins are compared on about this many rows; only the last steps use them all.
 SEARCH_ROWS = 600
@@ -47,8 +48,8 @@ def fit_formula(
 
     `start` is one set of values or several, of which the best three are tried. Parameters that
     enter linearly need none. `search` says when to add guesses of drymodel's own: `if_needed`
-    searches thoroughly unless a start leads to a sound and close fit, `quick` and `thorough` always
-    search, and `none` does so, quickly, only if no start can be used.
+    searches thoroughly unless a start leads to a sound and close fit, and `none` searches,
+    quickly, only if no start can be used.
 
     Raises InputError if the formula is undefined at every guess, or the constraints cannot be met.
     """
@@ -67,7 +68,7 @@ def fit_formula(
         sample = thinned(task, SEARCH_ROWS, rng or np.random.default_rng(0)) if many else task
         best = finish.best(_from_starts(sample, starts, finish), sample, searched=False)
         if _needs_search(search, task, sample, best, finish):
-            effort = "quick" if search in ("none", "quick") else "thorough"
+            effort = QUICK if search == "none" else THOROUGH
             found = _from_guesses(sample, effort, finish, rng or np.random.default_rng(0))
             best = _better(best, finish.best(found, sample, searched=True))
     if best is None:
@@ -125,7 +126,7 @@ def _needs_search(
 ) -> bool:
     if task.form.linear == len(task.form.parameters) and not finish.conditions:
         return False
-    if best is None or search in ("quick", "thorough"):
+    if best is None:
         return True
     if search == "none":
         return False
@@ -143,9 +144,11 @@ def _has_waves(errors: Array, task: Task) -> bool:
     return any(along[1:].dot(along[:-1]) > least for along in ordered)
 
 
-def _from_guesses(task: Task, effort: str, finish: Finish, rng: np.random.Generator) -> list[Array]:
+def _from_guesses(
+    task: Task, effort: Effort, finish: Finish, rng: np.random.Generator
+) -> list[Array]:
     given = finish.given
-    minima = search(task, EFFORTS[effort], given, rng)
+    minima = search(task, effort, given, rng)
     problem = Projected(task)
     distinct = [
         minimum

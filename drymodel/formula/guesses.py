@@ -10,7 +10,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from drymodel.arrays import Array
-from drymodel.formula.problems import Task
+from drymodel.formula.task import Task
 from drymodel.formula.tree import Binary, Call, Expression, Name, Negate, evaluate, names
 
 POSITIVE_SHARE = 0.7

@@ -10,11 +10,6 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _RANKS = {"+": _SUM, "-": _SUM, "*": _PRODUCT, "/": _PRODUCT, "^": _POWER}
 
 
-def to_text(expression: Expression, digits: int | None = None) -> str:
-    """With all digits, the text parses to a tree with exactly the same values."""
-    return _text(expression, digits)
-
-
 def condition_text(condition: Condition) -> str:
     sign = "=" if condition.equality else "<="
     return f"{to_text(condition.smaller)} {sign} {to_text(condition.larger)}"
@@ -32,35 +27,36 @@ def number_text(value: float, digits: int | None = None) -> str:
     return repr(rounded).removesuffix(".0")
 
 
-def _text(node: Expression, digits: int | None) -> str:
+def to_text(node: Expression) -> str:
+    """The text parses to a tree with exactly the same values."""
     match node:
         case Number(value):
-            return number_text(value, digits)
+            return number_text(value)
         case Name(name):
             return name_text(name)
         case Call(function, argument):
-            return f"{function}({_text(argument, digits)})"
+            return f"{function}({to_text(argument)})"
         case Negate(operand):
             if (positive := _without_minus(operand)) is not None:
-                return _operand(positive, _PRODUCT, digits)
+                return _operand(positive, _PRODUCT)
             # Excel reads -x^2 as (-x)^2.
-            return "-" + _operand(operand, _ATOM, digits)
+            return "-" + _operand(operand, _ATOM)
         case Binary("^", base, exponent):
-            shown = _operand(base, _ATOM, digits)
-            return f"{'`e`' if shown == 'e' else shown}^{_operand(exponent, _ATOM, digits)}"
+            shown = _operand(base, _ATOM)
+            return f"{'`e`' if shown == 'e' else shown}^{_operand(exponent, _ATOM)}"
         case Binary(symbol, left, right):
             rank = _RANKS[symbol]
             if rank == _SUM and (positive := _without_minus(right)) is not None:
                 symbol, right = "-" if symbol == "+" else "+", positive
             gap = " " if rank == _SUM else ""
-            first = _text(left, digits)
+            first = to_text(left)
             if _rank(left) < rank:
                 first = f"({first})"
-            return f"{first}{gap}{symbol}{gap}{_operand(right, rank + 1, digits)}"
+            return f"{first}{gap}{symbol}{gap}{_operand(right, rank + 1)}"
 
 
-def _operand(node: Expression, least_rank: int, digits: int | None) -> str:
-    text = _text(node, digits)
+def _operand(node: Expression, least_rank: int) -> str:
+    text = to_text(node)
     return f"({text})" if _rank(node) < least_rank or text.startswith("-") else text
 
 

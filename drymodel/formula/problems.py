@@ -1,80 +1,25 @@
-"""A formula and its rows as the optimisers see them: residuals and slopes at a point."""
+"""A task as the optimisers see them: residuals and slopes at a point."""
 
 import math
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from drymodel.arrays import Array, Indices
-from drymodel.formula.form import Form, form_of
+from drymodel.arrays import Array
 from drymodel.formula.tape import Registers
-from drymodel.formula.tree import Expression
+from drymodel.formula.task import Task
 from drymodel.optim.driver import Step, Steps, Stop, Training, drive
 from drymodel.optim.linear import solve_damped
 from drymodel.optim.lm import Damping, Linearisation, levenberg_marquardt
 from drymodel.optim.loss import Loss, SquaredLoss
-
-Bounds = Mapping[str, tuple[float | None, float | None]]
 
 # Rows whose intermediate results stay in cache.
 BLOCK_ROWS = 4096
 # Of the diagonal: keeps two equal basis functions from making a system singular.
 RIDGE = 1e-13
 DAMPING = Damping(start=1e-4, most=1e12, least=1e-15)
-
-
-@dataclass(frozen=True)
-class Task:
-    """What is to be fitted. The bounds are in the order of the form's parameters."""
-
-    form: Form
-    columns: Mapping[str, Array]
-    y: Array
-    lower: Array
-    upper: Array
-    bounded: bool
-    # Multiplies the residuals while searching, so that least squares resembles the real loss.
-    gain: Array | None = None
-
-    @classmethod
-    def of(
-        cls,
-        expression: Expression,
-        columns: Mapping[str, Array],
-        y: Array,
-        bounds: Bounds,
-        gain: Array | None = None,
-    ) -> Self:
-        form = form_of(expression, tuple(columns))
-        data = {name: np.ascontiguousarray(columns[name], np.float64) for name in form.columns}
-        pairs = [bounds.get(name, (None, None)) for name in form.parameters]
-        lower = np.array([-math.inf if low is None else float(low) for low, _ in pairs])
-        upper = np.array([math.inf if high is None else float(high) for _, high in pairs])
-        return cls(form, data, y, lower, upper, bool(bounds), gain)
-
-    def take(self, rows: Indices | slice) -> Self:
-        columns = {name: values[rows] for name, values in self.columns.items()}
-        gain = None if self.gain is None else self.gain[rows]
-        return replace(self, columns=columns, y=self.y[rows], gain=gain)
-
-    @cached_property
-    def registers(self) -> Registers:
-        return self.form.tape.load(self.columns)
-
-    def at(self, point: Array) -> Registers:
-        registers = self.registers.copy()
-        # Indexing is several times quicker than iterating over an array.
-        for place in range(len(point)):
-            registers[place] = point[place]
-        return registers
-
-    def confine(self, point: Array) -> None:
-        if self.bounded:
-            np.minimum(np.maximum(point, self.lower, out=point), self.upper, out=point)
 
 
 class ScaledStep(Linearisation):

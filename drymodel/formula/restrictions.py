@@ -6,8 +6,8 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.formula.calculus import derivative
-from drymodel.formula.problems import Task
 from drymodel.formula.tape import Routine, Tape
+from drymodel.formula.task import Task
 from drymodel.formula.tree import Condition
 from drymodel.optim.grg import Constraints
 

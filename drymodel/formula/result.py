@@ -1,5 +1,6 @@
 """What a fit gives back: estimates, their uncertainty, and any reason to doubt them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.errors import listing
+from drymodel.formula.statistics import critical_t
 from drymodel.formula.tree import Expression, Values, evaluate
 
 
@@ -39,14 +41,29 @@ class FormulaFit:
     @cached_property
     def intervals(self) -> Array:
         """(parameters, 2): the 95% interval by Student's t."""
-        from scipy.special import stdtrit
-
-        reach = stdtrit(max(self.degrees_of_freedom, 1), 0.975) * self.standard_errors
+        reach = critical_t(max(self.degrees_of_freedom, 1)) * self.standard_errors
         return np.column_stack([self.estimates - reach, self.estimates + reach])
 
     @property
     def sound(self) -> bool:
         return not self.problems()
+
+    def parameter_rows(self, *, trusted: bool = True) -> list[dict[str, str | float | None]]:
+        """For a table. Errors and intervals are None where unknown, and unless `trusted`."""
+        rows: list[dict[str, str | float | None]] = []
+        doubt = np.column_stack([self.standard_errors, self.intervals]).tolist()
+        for (name, value), numbers in zip(self.values.items(), doubt, strict=True):
+            error, lower, upper = (n if trusted and math.isfinite(n) else None for n in numbers)
+            rows.append(
+                {
+                    "parameter": name,
+                    "value": value,
+                    "std_error": error,
+                    "lower": lower,
+                    "upper": upper,
+                }
+            )
+        return rows
 
     def predict(self, columns: Values) -> Array:
         return evaluate(self.expression, {**columns, **self.values})

@@ -10,7 +10,8 @@ from itertools import combinations
 
 from drymodel.arrays import Array
 from drymodel.formula.form import Form
-from drymodel.formula.problems import Projected, Task
+from drymodel.formula.problems import Projected
+from drymodel.formula.task import Task
 from drymodel.formula.tree import Binary, Expression, Name, Negate, names, substitute
 
 MOST_SWAPS = 45  # Every pair of ten terms.

@@ -8,7 +8,8 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.formula.guesses import draw
-from drymodel.formula.problems import Projected, Task, descend
+from drymodel.formula.problems import Projected, descend
+from drymodel.formula.task import Task
 from drymodel.optim.driver import Step
 
 SCREENING_ROWS = 96
@@ -25,7 +26,7 @@ class Effort(NamedTuple):
     agreement: int  # Stop once this many fresh descents have ended at the lowest loss.
 
 
-EFFORTS = {"quick": Effort(32, 3, 1, 1), "thorough": Effort(128, 6, 8, 4)}
+QUICK, THOROUGH = Effort(32, 3, 1, 1), Effort(128, 6, 8, 4)
 
 
 def thinned(task: Task, most: int, rng: np.random.Generator) -> Task:

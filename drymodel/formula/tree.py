@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from drymodel.arrays import Array, Mask
+from drymodel.arrays import Array
 
 
 class Number(NamedTuple):
@@ -71,13 +71,6 @@ class Condition(NamedTuple):
     def excess(self) -> Expression:
         """Zero where an equality holds; zero or less where an inequality does."""
         return Binary("-", self.smaller, self.larger)
-
-    def holds(self, values: Values, tolerance: float = 1e-9) -> Mask:
-        """`tolerance` is relative to the sides' size. An undefined side does not hold."""
-        smaller, larger = evaluate(self.smaller, values), evaluate(self.larger, values)
-        with np.errstate(all="ignore"):
-            close = np.isclose(smaller, larger, rtol=tolerance, atol=tolerance * 1e-3)
-        return close if self.equality else close | (smaller <= larger)
 
 
 def children(node: Expression) -> tuple[Expression, ...]:

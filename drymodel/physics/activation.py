@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from drymodel.arrays import Array
-from drymodel.physics.estimate import Decline, Estimate, r_squared
+from drymodel.formula.statistics import r_squared
+from drymodel.physics.estimate import Decline, Estimate
 
 GAS_CONSTANT_KJ_MOL_K = 8.314462618e-3
 ZERO_CELSIUS_K = 273.15
@@ -35,7 +36,7 @@ def by_power(power_w: Array, mass_g: Array, rate: Array) -> Arrhenius:
 def _fit(x: Array, rate: Array, scale: float) -> Arrhenius:
     log_rate = np.log(rate)
     line = Decline.of(x, log_rate)
-    squared_error = float(line.residuals @ line.residuals) / line.spread
-    energy = Estimate.of(line.rate, squared_error, len(x) - 2).times(scale)
-    r2 = r_squared(log_rate, line.residuals)
+    sse = float(line.residuals @ line.residuals)
+    energy = Estimate.of(line.rate, sse / line.spread, len(x) - 2).times(scale)
+    r2 = r_squared(log_rate, sse)
     return Arrhenius(energy, line.intercept, r2, x, log_rate - line.residuals)

@@ -12,7 +12,8 @@ from typing import Literal
 import numpy as np
 
 from drymodel.arrays import Array
-from drymodel.physics.estimate import Decline, Estimate, r_squared
+from drymodel.formula.statistics import r_squared
+from drymodel.physics.estimate import Decline, Estimate
 
 Geometry = Literal["slab", "cylinder", "sphere"]
 
@@ -72,7 +73,7 @@ def fit_series(time: Array, ratio: Array, geometry: Geometry) -> SeriesFit | Non
         step = float(np.clip(descent / (secant if secant > 0 else sensitivity), -1, 1))
         if abs(step) < 1e-9:
             estimate = _with_interval(rate, residuals[later], sensitivity, parameters=1)
-            return SeriesFit(estimate, r_squared(ratio, residuals))
+            return SeriesFit(estimate, r_squared(ratio, float(residuals @ residuals)))
         rate *= exp(step)
         previous = step, descent
     return None

@@ -1,4 +1,4 @@
-"""A measured quantity with its confidence interval, and the straight line that gives many."""
+"""A measured quantity with its 95% interval, and the straight line that gives many."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 
 from drymodel.arrays import Array
-
-CONFIDENCE = 0.95
+from drymodel.formula.statistics import critical_t
 
 
 @dataclass(frozen=True)
@@ -21,11 +20,9 @@ class Estimate:
     @classmethod
     def of(cls, value: float, squared_error: float, df: int) -> Self:
         """From Student's t. `squared_error` is the variance of the value times df."""
-        from scipy.special import stdtrit
-
         if df < 1:
             return cls(value)
-        margin = float(stdtrit(df, (1 + CONFIDENCE) / 2) * np.sqrt(squared_error / df))
+        margin = critical_t(df) * float(np.sqrt(squared_error / df))
         return cls(value, value - margin, value + margin)
 
     def times(self, factor: float) -> Self:
@@ -51,8 +48,3 @@ class Decline:
         rate = -float(centred @ (y - y.mean())) / spread
         intercept = float(y.mean() + rate * x.mean())
         return cls(rate, intercept, y - intercept + rate * x, spread)
-
-
-def r_squared(observed: Array, residuals: Array) -> float | None:
-    total = float(np.var(observed)) * len(observed)
-    return 1 - float(residuals @ residuals) / total if np.ptp(observed) else None

@@ -3,33 +3,29 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from drymodel.arrays import Array
 from drymodel.formula.result import FormulaFit
+from drymodel.formula.statistics import r_squared
 
 GOOD = "ok"
+UNDEFINED = "skipped: undefined on these readings"
 # Errors below this share of the values are rounding: there the simpler equation should win.
 _EXACT = 1e-8
 
 
-class Scorer:
-    def __init__(self, observed: Array) -> None:
-        self._n = len(observed)
-        self._total = float(np.var(observed)) * self._n if np.ptp(observed) else 0.0
-        self._least_sse = _EXACT**2 * float(observed @ observed) or 1e-300
-
-    def scores(self, sse: float, parameters: int) -> dict[str, float | None]:
-        """chi2 is the reduced chi-square. AICc needs two more readings than parameters."""
-        n, spare = self._n, self._n - parameters
-        misfit = n * math.log(max(sse, self._least_sse) / n)
-        return {
-            "sse": sse,
-            "rmse": math.sqrt(sse / n),
-            "r2": 1 - sse / self._total if self._total else None,
-            "chi2": sse / spare if spare > 0 else None,
-            "aicc": misfit + 2 * parameters * n / (spare - 1) if spare > 1 else None,
-        }
+def scores_of(fit: FormulaFit, status: str, observed: Array) -> dict[str, float | None]:
+    """chi2 is the reduced chi-square. AICc needs a good fit, and two readings to spare."""
+    n, parameters = len(observed), len(fit.parameters)
+    spare = n - parameters
+    least_sse = _EXACT**2 * float(observed @ observed) or 1e-300
+    misfit = n * math.log(max(fit.sse, least_sse) / n)
+    return {
+        "sse": fit.sse,
+        "rmse": math.sqrt(fit.sse / n),
+        "r2": r_squared(observed, fit.sse),
+        "chi2": fit.sse / spare if spare > 0 else None,
+        "aicc": misfit + 2 * parameters * n / (spare - 1) if status == GOOD and spare > 1 else None,
+    }
 
 
 def status_of(fit: FormulaFit) -> str:
@@ -46,13 +42,5 @@ def ranks(aicc: Sequence[float | None]) -> list[int | None]:
 
 
 def parameter_rows(fit: FormulaFit, status: str) -> list[dict[str, str | float | None]]:
-    """With 95% intervals, which only a good fit has."""
-    doubt = np.column_stack([fit.standard_errors, fit.intervals]).tolist()
-    return [
-        {"parameter": name, "value": value}
-        | {
-            column: number if status == GOOD and math.isfinite(number) else None
-            for column, number in zip(("std_error", "lower", "upper"), numbers, strict=True)
-        }
-        for (name, value), numbers in zip(fit.values.items(), doubt, strict=True)
-    ]
+    """Only a good fit has standard errors and intervals."""
+    return fit.parameter_rows(trusted=status == GOOD)

@@ -7,8 +7,9 @@ import numpy as np
 from drymodel.arrays import Array
 from drymodel.errors import InputError
 from drymodel.formula import parse
-from drymodel.formula.fitting import Bounds, FormulaFit, fit_formula
-from drymodel.physics.ranking import GOOD, Scorer, ranks, status_of
+from drymodel.formula.fitting import FormulaFit, fit_formula
+from drymodel.formula.task import Bounds
+from drymodel.physics.ranking import UNDEFINED, ranks, scores_of, status_of
 
 # A rotational viscometer with the standard rotor, bob and spring (R1, B1, F1).
 SHEAR_RATE_PER_RPM = 1.7023
@@ -41,13 +42,12 @@ class FlowFit:
 
 def fit_flow_curve(rate: Array, stress: Array) -> list[FlowFit]:
     """Least squares on the stress, with no parameter negative. The best has the lowest AICc."""
-    scorer, speeds = Scorer(stress), len(np.unique(rate))
+    speeds = len(np.unique(rate))
     results = []
     for model in MODELS:
         status, fit = _fit(model, rate, stress, speeds)
-        scores = scorer.scores(fit.sse, len(fit.parameters)) if fit else {}
-        results.append((model, status, fit, scores if status == GOOD else scores | {"aicc": None}))
-    order = ranks([scores["aicc"] for *_, scores in results])
+        results.append((model, status, fit, scores_of(fit, status, stress) if fit else {}))
+    order = ranks([scores.get("aicc") for *_, scores in results])
     return [FlowFit(*result, best=rank == 1) for result, rank in zip(results, order, strict=True)]
 
 
@@ -60,7 +60,7 @@ def _fit(model: str, rate: Array, stress: Array, speeds: int) -> tuple[str, Form
             MODELS[model], {"rate": rate}, stress, start=_START, bounds=_BOUNDS, search="none"
         )
     except InputError:
-        return "skipped: undefined on these readings", None
+        return UNDEFINED, None
     # A yield stress of zero is an answer. Any other bound means that this is no flow curve.
     if stuck := [name for name in fit.on_bound if name != "yield_stress"]:
         return f"on a bound: {', '.join(stuck)}", fit

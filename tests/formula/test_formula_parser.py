@@ -109,10 +109,15 @@ def test_a_formula_may_start_with_its_target():
 
 def test_conditions_hold_where_they_should():
     k = np.array([-1, 0.5, 1, 2, np.nan])
+
+    def holds(condition):
+        excess = evaluate(condition.excess, {"k": k})
+        return np.abs(excess) <= 1e-12 if condition.equality else excess <= 0
+
     above, below = parse_conditions("0 < k ≤ 1")
-    assert (above.holds({"k": k}) & below.holds({"k": k})).tolist() == [0, 1, 1, 0, 0]
-    assert parse_conditions("k >= 1")[0].holds({"k": k}).tolist() == [0, 0, 1, 1, 0]
-    assert parse_conditions("k/10 + 0.2 = 0.3")[0].holds({"k": k}).tolist() == [0, 0, 1, 0, 0]
+    assert (holds(above) & holds(below)).tolist() == [0, 1, 1, 0, 0]
+    assert holds(parse_conditions("k >= 1")[0]).tolist() == [0, 0, 1, 1, 0]
+    assert holds(parse_conditions("k/10 + 0.2 = 0.3")[0]).tolist() == [0, 0, 1, 0, 0]
     with pytest.raises(InputError, match="needs ="):
         parse_conditions("a + b")
 
@@ -204,5 +209,5 @@ def test_derivatives_match_finite_differences(inner, symbol):
 
 
 def test_printing_uses_no_needless_signs():
-    tree = substitute(parse("(a) + (b*x) - c/(x*(x^2))"), {"a": 1, "b": -2.54321, "c": -3})
-    assert to_text(tree, digits=3) == "1 - 2.54*x + 3/(x*x^2)"
+    tree = substitute(parse("(a) + (b*x) - c/(x*(x^2))"), {"a": 1, "b": -2.54, "c": -3})
+    assert to_text(tree) == "1 - 2.54*x + 3/(x*x^2)"

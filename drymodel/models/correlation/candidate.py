@@ -8,7 +8,8 @@ import numpy as np
 
 from drymodel.arrays import Array, Indices, Mask
 from drymodel.formula import Expression, evaluate
-from drymodel.formula.problems import Projected, Task, Whole, descend
+from drymodel.formula.problems import Projected, Whole, descend
+from drymodel.formula.task import Task
 from drymodel.optim.loss import LossName, make_loss
 
 

@@ -1,6 +1,5 @@
 """A fitted equation as users see it: printed, with its range and its table of parameters."""
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -45,7 +44,8 @@ def describe(
         "stop": "converged" if result.converged else "did not converge",
         "method": method,
     }
-    table = _parameter_rows(result, equation({}))
+    labelled: Row = {"curve": None, "equation": equation({})}
+    table = [{**labelled, **row} for row in result.parameter_rows()]
     return Fit(
         model, facts=facts, warnings=result.problems() + warnings, tables={"parameters": table}
     )
@@ -81,21 +81,3 @@ def _validity(model: Formula, train: Samples) -> str:
             low, high = number_text(values.min(), 6), number_text(values.max(), 6)
             ranges.append(f"{low} ≤ {described.name} ≤ {high}")
     return "; ".join(ranges) or "no input was found to matter"
-
-
-def _parameter_rows(result: FormulaFit, equation: str) -> list[Row]:
-    numbers = np.column_stack([result.estimates, result.standard_errors, result.intervals])
-    return [
-        {
-            "curve": None,
-            "equation": equation,
-            "parameter": name,
-            **{
-                column: None if math.isnan(number) else number
-                for column, number in zip(
-                    ("value", "std_error", "lower", "upper"), row, strict=True
-                )
-            },
-        }
-        for name, row in zip(result.parameters, numbers.tolist(), strict=True)
-    ]

@@ -12,7 +12,7 @@ from drymodel.errors import InputError
 from drymodel.formula import Expression, derivative, evaluate, names, parse
 from drymodel.formula.fitting import FormulaFit, fit_formula
 from drymodel.models.thin_layer.equations import EQUATIONS
-from drymodel.physics.ranking import GOOD, Scorer, ranks, status_of
+from drymodel.physics.ranking import GOOD, UNDEFINED, ranks, scores_of, status_of
 
 # AICc needs two readings more than there are parameters.
 SPARE_READINGS = 2
@@ -44,7 +44,7 @@ def fit_curve(time: Array, ratio: Array, wanted: Sequence[str]) -> list[Equation
 
 class _Curve:
     def __init__(self, time: Array, ratio: Array) -> None:
-        self.ratio, self.scorer = ratio, Scorer(ratio)
+        self.ratio = ratio
         self.readings = len(np.unique(time))
         # Twice the time constant, were the curve an exponential; no longer than the run.
         typical = 2 * np.trapezoid(ratio - ratio.min(), time) / (np.ptp(ratio) or 1)
@@ -72,12 +72,11 @@ class _Curve:
                 key=lambda fit: fit.sse,
             )
         except InputError:
-            return EquationFit(name, "skipped: undefined on these readings", None, {})
+            return EquationFit(name, UNDEFINED, None, {})
         status = status_of(fit)
         if status == GOOD and not self._is_tame(fit):
             status = "swings between readings"
-        scores = self.scorer.scores(fit.sse, len(fit.parameters))
-        return EquationFit(name, status, fit, scores if status == GOOD else scores | {"aicc": None})
+        return EquationFit(name, status, fit, scores_of(fit, status, self.ratio))
 
     def _is_tame(self, fit: FormulaFit) -> bool:
         return bool(
@@ -96,7 +95,7 @@ class _Curve:
             gradient = np.array([evaluate(slope, values) for slope in slopes])
             variances[place] = gradient @ scaled.covariance[sources][:, sources] @ gradient
         if not np.isfinite(estimates).all():
-            return EquationFit(name, "skipped: undefined on these readings", None, {})
+            return EquationFit(name, UNDEFINED, None, {})
         fit = replace(
             scaled,
             expression=equation.expression,

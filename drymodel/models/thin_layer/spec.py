@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, ClassVar, Literal, cast, get_args
+from typing import ClassVar, Literal, cast, get_args
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -17,7 +17,7 @@ from drymodel.models.thin_layer.curve import EquationFit, fit_curve
 from drymodel.models.thin_layer.equations import EQUATIONS
 from drymodel.models.thin_layer.model import CurveModel, Target, ThinLayer, rows_by_curve
 from drymodel.physics.ranking import GOOD, parameter_rows
-from drymodel.settings import as_list
+from drymodel.settings import Names
 
 _OTHER_NAMES = {
     "lewis": "newton",
@@ -33,17 +33,12 @@ class ThinLayerSpec(Spec):
     """Fits each equation to each curve's moisture ratio, and keeps each curve's best by AICc."""
 
     type: Literal["thin_layer"] = "thin_layer"
-    equations: tuple[str, ...] = Field(
+    equations: Names = Field(
         tuple(EQUATIONS), min_length=1, description="The equations to fit, by name."
     )
 
     describes_curves: ClassVar[bool] = True
     learns_from_curves: ClassVar[bool] = True
-
-    @field_validator("equations", mode="before")
-    @classmethod
-    def _one_or_several(cls, given: Any) -> Any:
-        return as_list(given)
 
     @field_validator("equations")
     @classmethod
