@@ -62,16 +62,12 @@ def fis_file(subject: Subject) -> str:
     return "\n".join([*lines, "", "[Rules]", *_rules(model), ""])
 
 
-def _own(model: Anfis, column: int) -> list[int]:
-    return [number for number, each in enumerate(model.memberships) if each.column == column]
-
-
 def _input(model: Anfis, column: int, name: str) -> Variable:
     centre, gain = model.inputs.centre[column], model.inputs.gain[column]
     half_range = 1 / gain if gain else 1.0 if model.inputs.level[column] == NUMERIC else 0.5
     names = Identifiers(_RESERVED)
     terms = []
-    for membership in (model.memberships[number] for number in _own(model, column)):
+    for membership in (model.memberships[number] for number in model.memberships_on(column)):
         shape = SHAPES[membership.shape]
         parameters = shape.moved(membership.parameters, -centre * gain, half_range)
         terms.append(Term(names.new(membership.name), shape.matlab, tuple(parameters)))
@@ -83,7 +79,7 @@ def _input(model: Anfis, column: int, name: str) -> Variable:
 def _rules(model: Anfis) -> list[str]:
     numbering = [
         {member: number for number, member in enumerate(own, start=1)} | {ANY: 0 if own else 1}
-        for own in (_own(model, column) for column in range(model.inputs.width))
+        for own in map(model.memberships_on, range(model.inputs.width))
     ]
     return [
         " ".join(str(terms[member]) for terms, member in zip(numbering, rule, strict=True))

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from drymodel.analysis.predictor import Domain
 from drymodel.arrays import Array
 from drymodel.export.naming import one_line
 from drymodel.models.fitted import Fitted
@@ -31,17 +32,15 @@ class Subject:
     about: About
 
     @cached_property
-    def ranges(self) -> list[tuple[float, float]]:
-        return [(float(values.min()), float(values.max())) for values in self.about.rows.T]
+    def domain(self) -> Domain:
+        return Domain.of(self.inputs, self.about.rows)
 
     @cached_property
     def levels(self) -> list[dict[str, int]]:
         """For each input, the number of each level that training saw. Empty if it is numeric."""
         return [
-            {described.levels[level]: level for level in map(int, np.unique(values))}
-            if described.levels
-            else {}
-            for described, values in zip(self.inputs, self.about.rows.T, strict=True)
+            {described.levels[level]: level for level in seen}
+            for described, seen in zip(self.inputs, self.domain.levels, strict=True)
         ]
 
     def examples(self, count: int) -> Array:
@@ -58,7 +57,7 @@ class Subject:
             "Inputs, in order, with the values that the model was fitted on:",
         ]
         for source, described in enumerate(self.inputs):
-            low, high = self.ranges[source]
+            low, high = self.domain.low[source], self.domain.high[source]
             values = " | ".join(self.levels[source]) or f"{low:.6g} to {high:.6g}"
             renamed = arguments and arguments[source] != described.name
             name = f"{arguments[source]}, for " if arguments and renamed else ""

@@ -6,18 +6,21 @@ from datetime import datetime
 
 import numpy as np
 
-from drymodel.report.chart import Chart, points_per_series, thinned
+from drymodel.report.chart import Chart
 from drymodel.report.figures import curves, errors
 from drymodel.report.outline import Block, Outline, Section
 from drymodel.report.sections.answer import answer
 from drymodel.report.sections.comparison import comparison
+from drymodel.report.sections.data import the_data
 from drymodel.report.sections.equations import equations, fuzzy_rules
-from drymodel.report.sections.methods import methods, the_data
+from drymodel.report.sections.influence import influence
+from drymodel.report.sections.methods import methods
 from drymodel.report.sections.physics import physics
 from drymodel.report.sections.scores import every_score, scores
 from drymodel.report.sections.thin_layer import thin_layer
-from drymodel.report.sections.training import influence, training
+from drymodel.report.sections.training import training
 from drymodel.report.subject import Subject
+from drymodel.report.thinning import points_per_series, thinned
 from drymodel.runs.run import Run
 
 

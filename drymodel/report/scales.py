@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from drymodel.arrays import Array
 from drymodel.report.chart import Axis, extent
-from drymodel.report.outline import power_of_ten
+from drymodel.report.typesetting import power_of_ten
 
 _MARGIN = 0.05
 _LARGEST = 1e150

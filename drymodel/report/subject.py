@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from drymodel.analysis.bands import COVERAGE
 from drymodel.arrays import Array, Indices
 from drymodel.data.split import SUBSETS
 from drymodel.models.samples import distinct_rows
 from drymodel.report.chart import Chart, Series
 from drymodel.report.labels import Labels
-from drymodel.report.outline import joined
+from drymodel.report.typesetting import joined
 from drymodel.runs.folders import file_name
 from drymodel.runs.run import Run
 
@@ -26,6 +27,7 @@ SUBSET_NAMES = {
     "all": "All rows",
     "crossval": "Left out",
 }
+BAND = f"{COVERAGE:.0%} band"
 _TYPICAL_ROWS = 20_000
 
 
@@ -76,6 +78,12 @@ class Subject:
                 return subset
         return None
 
+    def main_subsets(self, target: str) -> list[str]:
+        """Of the fitted, the unseen and the left-out rows, those that have scores."""
+        scores = self.run.scores(target)[self.best[target]]
+        wanted = ("fitted", self.unseen_subset(target), "crossval")
+        return [subset for subset in wanted if subset and subset in scores]
+
     @cached_property
     def left_out_noun(self) -> str:
         """What cross-validation left out, one of them."""
@@ -114,9 +122,8 @@ class Subject:
 
     def typical(self, model: str, target: str) -> Array:
         """A point within the rows fitted on: each input's median, or its commonest level."""
-        measured = self.rows.frame[target].notna().to_numpy()
-        fitted = np.flatnonzero(self.rows.within(self.run.entry(model, target).fit_on) & measured)
-        x = self.rows.x[fitted[:: 1 + len(fitted) // _TYPICAL_ROWS]]
+        x = self.run.fitted_inputs(model, target)
+        x = x[:: 1 + len(x) // _TYPICAL_ROWS]
         return np.array(
             [
                 np.bincount(values.astype(int)).argmax()

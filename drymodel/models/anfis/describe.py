@@ -59,8 +59,7 @@ def membership_curves(
     scaling = model.inputs
     curves = []
     for column in np.flatnonzero(scaling.level == NUMERIC):
-        own = [number for number, each in enumerate(model.memberships) if each.column == column]
-        if own:
+        if own := model.memberships_on(int(column)):
             curves.append(
                 MembershipCurves(
                     inputs[scaling.source[column]].name,

@@ -31,6 +31,10 @@ class Anfis(Fitted):
     def layout(self) -> Layout:
         return Layout(self.memberships, self.rules, self.weights)
 
+    def memberships_on(self, column: int) -> list[int]:
+        """The numbers of the memberships of one scaled column."""
+        return [number for number, each in enumerate(self.memberships) if each.column == column]
+
     def shares_and_outputs(self, x: Array) -> tuple[Array, Array]:
         """Each rule's normalised firing strength and its scaled output, both (rules, rows)."""
         scaled = self.inputs.apply(x).T

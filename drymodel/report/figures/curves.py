@@ -7,7 +7,7 @@ import numpy as np
 from drymodel.analysis.bands import COVERAGE
 from drymodel.arrays import Array, Indices
 from drymodel.report.chart import INK, Axis, Chart, Panel, Series, around, extent, guide, spread
-from drymodel.report.subject import Subject, figure_name
+from drymodel.report.subject import BAND, Subject, figure_name
 
 MOST_CONDITIONS = 6
 _MOST_PANELS = 10
@@ -113,9 +113,8 @@ def left_out_curves(subject: Subject, target: str) -> Iterator[Chart]:
         if not own_band and len(others := errors[folds != folds[line[0]]]):
             half = np.quantile(others, COVERAGE)
             low, high = middle - half, middle + half
-        band = f"{COVERAGE:.0%} band"
         if np.isfinite(low).any():
-            series.append(Series("band", band, times, middle, 0, low, high))
+            series.append(Series("band", BAND, times, middle, 0, low, high))
         series.append(guide("Naive guess", extent(times), [naive[line[0]]] * 2))
         if subject.left_out_noun != "condition":
             name += f" ({table['fold'].iloc[line[0]]})"

@@ -5,17 +5,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from drymodel.analysis.bands import COVERAGE
 from drymodel.analysis.predictor import Predictor
 from drymodel.arrays import Array
-from drymodel.report.chart import GREY, Axis, Chart, Panel, Series, Surface, extent, guide, spread
-from drymodel.report.subject import Subject, figure_name
+from drymodel.report.chart import (
+    GREY,
+    Axis,
+    Chart,
+    Panel,
+    Series,
+    Surface,
+    extent,
+    spread,
+    upright,
+)
+from drymodel.report.subject import BAND, Subject, figure_name
 
 _STEPS = 41
 _MOST_CURVES = 8
 _MOST_NAMES = 20
 _MOST_MARKED = 200
-_BAND = f"{COVERAGE:.0%} band"
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ def _curves(subject: Subject, predictor: Predictor, sweeps: list[_Sweep]) -> Cha
     for sweep in sorted(sweeps[:_MOST_CURVES], key=lambda sweep: sweep.column):
         series = [Series("line", predictor.name, sweep.values, sweep.predicted)]
         if np.isfinite(edges := predictor.band(sweep.x, sweep.predicted)).any():
-            series.append(Series("band", _BAND, sweep.values, sweep.predicted, 0, *edges))
+            series.append(Series("band", BAND, sweep.values, sweep.predicted, 0, *edges))
         across = Axis(labels.axis(subject.rows.inputs[sweep.column].name))
         panels.append(Panel(across, Axis(labels.axis(predictor.target)), series))
     more = f" These are the strongest {len(panels)} of {len(sweeps)}." * (len(panels) < len(sweeps))
@@ -98,7 +106,7 @@ def _levels(subject: Subject, predictor: Predictor, sweeps: list[_Sweep]) -> Cha
     predicted, places = predictor.predict(x), np.arange(len(x), dtype=float)
     series = [Series("points", predictor.name, predicted, places)]
     if np.isfinite(edges := predictor.band(x, predicted)).any():
-        series.append(Series("span", _BAND, predicted, places, 0, *edges))
+        series.append(Series("span", BAND, predicted, places, 0, *edges))
     of = subject.rows.inputs[sweeps[0].column].name if len(sweeps) == 1 else "each text input"
     more = f" At most {_MOST_NAMES} levels are shown." * (len(x) == _MOST_NAMES)
     return Chart(
@@ -135,7 +143,7 @@ def _surface(subject: Subject, predictor: Predictor, across: _Sweep, up: _Sweep)
 def sensitivities(subject: Subject) -> Iterator[Chart]:
     for (model, target), table in subject.parts("sensitivity", "model", "target").items():
         shown = table.sort_values(["unseen_w", "w"], ascending=False).head(_MOST_NAMES)
-        series = [guide("No effect", [1, 1], [-0.49, len(shown) - 0.51])]
+        series = [upright("No effect", 1, len(shown))]
         for style, (key, label) in enumerate(
             {"w": "Fitted rows", "unseen_w": "Unseen rows"}.items()
         ):

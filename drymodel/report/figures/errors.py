@@ -7,7 +7,7 @@ import numpy as np
 from drymodel.data.split import SUBSETS
 from drymodel.digits import near_one, significant
 from drymodel.models.scaling import InputScaling
-from drymodel.report.chart import STYLES, Axis, Chart, Panel, Series, extent, guide, spread
+from drymodel.report.chart import STYLES, Axis, Chart, Panel, Series, extent, guide, spread, upright
 from drymodel.report.labels import with_unit
 from drymodel.report.subject import SUBSET_NAMES, Predictions, Subject, figure_name
 
@@ -17,8 +17,7 @@ _SUSPECT_RESIDUAL = 3.0
 
 def error_ranking(subject: Subject, target: str) -> Iterator[Chart]:
     scores, models = subject.run.scores(target), subject.rivals(target)
-    wanted = ("fitted", subject.unseen_subset(target), "crossval")
-    subsets = [subset for subset in wanted if subset and subset in scores[models[0]]]
+    subsets = subject.main_subsets(target)
     if len(subsets) < 2:
         return
     series = [
@@ -32,7 +31,7 @@ def error_ranking(subject: Subject, target: str) -> Iterator[Chart]:
         for place, subset in enumerate(subsets)
     ]
     naive = scores[models[0]][subsets[-1]]["baseline_rmse"]
-    series.append(guide("Naive guess", [naive] * 2, [-0.49, len(models) - 0.51]))
+    series.append(upright("Naive guess", naive, len(models)))
     rmse = with_unit("RMSE", subject.labels.unit(target))
     yield Chart(
         figure_name("errors", target),

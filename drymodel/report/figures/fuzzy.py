@@ -7,7 +7,7 @@ import numpy as np
 from drymodel.digits import significant
 from drymodel.models.anfis import Anfis
 from drymodel.models.anfis.describe import MembershipCurves, membership_curves, rule_view
-from drymodel.report.chart import INK, STYLES, Axis, Chart, Panel, Series, guide
+from drymodel.report.chart import INK, STYLES, Axis, Chart, Panel, Series, upright
 from drymodel.report.subject import Subject, figure_name
 
 _MOST_INPUTS = 6
@@ -62,9 +62,9 @@ def _rule_view(
     panels = []
     for each in curves:
         column = sources.index(each.input)
-        own = [n for n, membership in enumerate(model.memberships) if membership.column == column]
+        own = model.memberships_on(column)
         at = point[model.inputs.source[column]]
-        series = [guide("Value at this point", [at, at], [-0.49, len(rules) - 0.51])]
+        series = [upright("Value at this point", at, len(rules))]
         for row, rule in enumerate(rules):
             if (membership := model.rules[rule, column]) in own:
                 degrees = each.after[own.index(membership)]
@@ -78,7 +78,7 @@ def _rule_view(
     bars = Series("span", "Share", shares, places, 0, 0 * shares, shares, in_legend=False)
     outputs = Series("points", "Output", view.outputs[rules], places, 0, in_legend=False)
     predicted = float(view.shares @ view.outputs)
-    total = guide("Prediction", [predicted] * 2, [-0.49, len(rules) - 0.51], in_legend=False)
+    total = upright("Prediction", predicted, len(rules), in_legend=False)
     panels.append(Panel(Axis("Share (%)"), rows, [bars]))
     if len(panels) <= _MOST_RULE_INPUTS:
         panels.append(Panel(Axis("Output"), rows, [outputs, total]))

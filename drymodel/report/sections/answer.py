@@ -6,9 +6,10 @@ from typing import Any
 
 from drymodel.analysis.verdict import HARDLY_BETTER, unseen_rows
 from drymodel.digits import significant
-from drymodel.report.outline import Answer, Block, Measure, Points, joined, typeset
+from drymodel.report.outline import Answer, Block, Measure, Points
 from drymodel.report.sections.thin_layer import best_equations
 from drymodel.report.subject import Subject
+from drymodel.report.typesetting import joined, typeset
 
 _MOST_CAUTIONS = 6
 # In plain words. The methods section has the exact ones.

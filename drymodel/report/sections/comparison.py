@@ -1,60 +1,20 @@
 """ANOVA and letters: the readings beside each model's predictions, level by level."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from drymodel.digits import significant
-from drymodel.report.outline import (
-    Block,
-    Cell,
-    Table,
-    count,
-    interval,
-    number,
-    p_value,
-    typeset,
-    words,
-)
+from drymodel.report.outline import Block, Table
+from drymodel.report.sections.letters import letters_note, mean_and_sd, test_rows
 from drymodel.report.subject import Subject
+from drymodel.report.typesetting import Cell, count, interval, number, p_value, words
 
 # Beyond this, a column for each level would not fit a page.
 _MOST_COLUMNS = 6
-
-
-def pair_test(subject: Subject) -> str:
-    compare = subject.run.config.study.compare
-    name = "Tukey's test" if compare and compare.test == "tukey" else "Fisher's LSD test"
-    return f"{name} at p\u00a0≤\u00a0{compare.alpha if compare else 0.05:g}"
-
-
-def letters_note(subject: Subject, means: str) -> str:
-    return f"{means} that share a letter do not differ by {pair_test(subject)}."
-
-
-def mean_and_sd(mean: float, sd: float | None, widest: float, letters: str) -> Cell:
-    """With the decimals that give the widest of the SDs compared two significant digits."""
-    if math.isnan(mean):
-        return Cell("")
-    values = [mean] if sd is None or math.isnan(sd) else [mean, sd]
-    if widest > 1e-6 * abs(mean) and "e" not in (shown := significant(widest, 2)):
-        texts = [f"{value:.{len(shown.partition('.')[2])}f}" for value in values]
-    else:
-        texts = [*map(significant, values, (3, 2))]
-    return Cell(" ± ".join(map(typeset, texts)), letters=letters)
-
-
-def test_rows(subject: Subject, tests: Sequence[dict[Any, Any]]) -> list[list[Cell | str]]:
-    """The rows under a table of means, with a cell for each one-way ANOVA."""
-    compare = subject.run.config.study.compare
-    shown = {"F": ("f", number), "p": ("p", p_value)}
-    if not compare or compare.test == "lsd":
-        shown = {"LSD": ("lsd", number)} | shown
-    rows = {label: [show(test[key]) for test in tests] for label, (key, show) in shown.items()}
-    return [[label, *cells] for label, cells in rows.items() if any(cell.text for cell in cells)]
 
 
 def comparison(subject: Subject) -> Iterator[Block]:

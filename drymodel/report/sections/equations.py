@@ -7,8 +7,9 @@ import pandas as pd
 
 from drymodel.digits import significant
 from drymodel.report.figures.fuzzy import fuzzy_figures
-from drymodel.report.outline import Block, Cell, Points, Table, count, interval, number
+from drymodel.report.outline import Block, Points, Table
 from drymodel.report.subject import Subject
+from drymodel.report.typesetting import Cell, count, interval, number
 
 
 def equations(subject: Subject) -> Iterator[Block]:

@@ -8,9 +8,10 @@ import pandas as pd
 from drymodel.digits import near_one
 from drymodel.report.figures.physics import arrhenius_plots
 from drymodel.report.labels import with_unit
-from drymodel.report.outline import Block, Cell, Table, count, interval, number, power_of_ten, words
-from drymodel.report.sections.comparison import letters_note, mean_and_sd, test_rows
+from drymodel.report.outline import Block, Table
+from drymodel.report.sections.letters import letters_note, mean_and_sd, test_rows
 from drymodel.report.subject import Subject
+from drymodel.report.typesetting import Cell, count, interval, number, power_of_ten, words
 
 
 def physics(subject: Subject) -> Iterator[Block]:

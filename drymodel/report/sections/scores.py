@@ -6,9 +6,10 @@ from typing import Any
 from drymodel.digits import near_one
 from drymodel.report.figures.errors import error_ranking
 from drymodel.report.labels import with_unit
-from drymodel.report.outline import Block, Cell, Points, Table, count, number
+from drymodel.report.outline import Block, Points, Table
 from drymodel.report.sections.answer import cautions
 from drymodel.report.subject import SUBSET_NAMES, Subject
+from drymodel.report.typesetting import Cell, count, number
 
 
 def scores(subject: Subject) -> Iterator[Block]:
@@ -26,8 +27,7 @@ def _percent(subject: Subject) -> str:
 
 def _summary(subject: Subject, target: str) -> Table:
     by_model, best = subject.run.scores(target), subject.best[target]
-    wanted = ("fitted", subject.unseen_subset(target), "crossval")
-    subsets = [subset for subset in wanted if subset and subset in by_model[best]]
+    subsets = subject.main_subsets(target)
     rows: list[list[Cell | str]] = [
         [
             Cell(model, strong=model == best),

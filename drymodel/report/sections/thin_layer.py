@@ -9,19 +9,9 @@ import pandas as pd
 from drymodel.digits import near_one, significant
 from drymodel.physics.ranking import GOOD
 from drymodel.report.figures.physics import thin_layer_fits
-from drymodel.report.outline import (
-    Answer,
-    Block,
-    Cell,
-    Measure,
-    Table,
-    count,
-    joined,
-    number,
-    typeset,
-    words,
-)
+from drymodel.report.outline import Answer, Block, Measure, Table
 from drymodel.report.subject import Subject
+from drymodel.report.typesetting import Cell, count, joined, number, typeset, words
 
 _SCORES = ["RMSE", "R²", "Reduced χ²", "AICc"]
 

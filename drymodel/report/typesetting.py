@@ -1,0 +1,66 @@
+"""Numbers and words as a journal prints them."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from drymodel.digits import significant
+
+# XML, and so SVG and Word, cannot hold most of these.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    value: float | None = None  # The number behind the text, if it is just a number.
+    letters: str = ""  # Shown as a superscript.
+    strong: bool = False
+
+
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+
+
+def typeset(numeral: str) -> str:
+    """-1.2e-05 as a journal prints it."""
+    digits, _, exponent = numeral.partition("e")
+    return digits.replace("-", "−") + (f"×{power_of_ten(int(exponent))}" if exponent else "")
+
+
+def number(value: Any, show: Callable[[float], str] = significant, *, strong: bool = False) -> Cell:
+    if value is None or math.isnan(value):
+        return Cell("")
+    return Cell(typeset(show(value)), float(value) if math.isfinite(value) else None, strong=strong)
+
+
+def count(value: Any) -> Cell:
+    return number(value, "{:.0f}".format)
+
+
+def p_value(value: Any) -> Cell:
+    return (
+        Cell("< 0.001") if value is not None and value < 0.001 else number(value, "{:.3f}".format)
+    )
+
+
+def interval(lower: Any, upper: Any, digits: int = 3) -> str:
+    low, high = significant(lower, digits), significant(upper, digits)
+    return f"{typeset(low)} to {typeset(high)}" if low and high else ""
+
+
+def words(value: Any) -> str:
+    """A cell of a run's table as text; an empty cell is None or NaN there."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:g}"
+    return "" if value is None else str(value)
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def printable(text: object) -> str:
+    return _CONTROLS.sub(" ", str(text))
