@@ -8,6 +8,13 @@ import numpy as np
 from drymodel.arrays import Array
 from drymodel.optim.driver import Step, Steps, Stop
 
+# Møller's sigma and lambda, as MATLAB sets them.
+PROBE, FIRST_DAMPING = 5e-5, 5e-7
+# Epochs to the first restart. Sensitivities change fastest early on, so the gaps then double.
+FIRST_CYCLE = 10
+# As a share of the mean: a weight that hardly matters yet must not be thrown far.
+SENSITIVITY_FLOOR = 0.01
+
 
 class Differentiable(Protocol):
     value: float  # The loss at the last point, as it stands after `gradient`.
@@ -20,48 +27,72 @@ class Differentiable(Protocol):
     def bend(self, probe: Array, rise: float) -> float:
         """s'Hs for the small step s from that point to `probe`; `rise` is s'gradient."""
 
+    def sensitivities(self) -> Array:
+        """The diagonal of J'J at that point."""
+
 
 def scaled_conjugate_gradient(
     problem: Differentiable, point: Array, least_gradient: float
 ) -> Steps:
     """Møller (1993). An epoch is one accepted step.
 
+    It runs on weights rescaled to matter about equally, and rescales them at each restart.
     The curvature along a direction comes from a second difference of the loss, not from his
     difference of gradients, which saves a backward pass.
     """
-    sigma, damping = 5e-5, 5e-7
+    damping, cycle = FIRST_DAMPING, FIRST_CYCLE
     yield Step(point, problem.loss(point))
-    gradient = problem.gradient()
-    direction, since_restart = -gradient, 0
-    while math.sqrt(gradient @ gradient) > least_gradient:
-        loss = problem.value
-        descent = -float(direction @ gradient)
-        length_squared = float(direction @ direction)
-        probe = sigma / math.sqrt(length_squared)
-        curvature = problem.bend(point + probe * direction, -probe * descent) / probe**2
-        while True:
-            if curvature + damping * length_squared <= 0:
-                damping = -2 * curvature / length_squared
-            size = descent / (curvature + damping * length_squared)
-            trial = point + size * direction
-            trial_loss = problem.loss(trial)
-            gain = 2 * (loss - trial_loss) / (size * descent)
-            if gain >= 0.75:
-                damping = max(damping / 4, 1e-30)
-            elif gain < 0.25:
-                damping += descent / size * (1 - max(gain, -10.0)) / length_squared
-            if gain > 0:
+    slopes = problem.gradient()
+    while True:
+        sensitivities = problem.sensitivities()
+        scales = (sensitivities / sensitivities.mean() + SENSITIVITY_FLOOR) ** -0.5
+        gradient = scales * slopes
+        direction = -gradient
+        for _ in range(cycle):
+            if not math.sqrt(slopes @ slopes) > least_gradient:
+                return Stop.GRADIENT
+            descent = -float(direction @ gradient)
+            if descent <= 0:
                 break
-            if not size * descent > 1e-15 * loss or math.isnan(gain):
+            length = math.sqrt(direction @ direction)
+            step, damping = _step_along(
+                problem, point, scales * direction / length, descent / length, damping
+            )
+            if step is None:
                 return Stop.NO_BETTER_STEP
-        point = trial
-        yield Step(point, trial_loss)
-        previous, gradient = gradient, problem.gradient()
-        since_restart += 1
-        direction = float(gradient @ (gradient - previous)) / descent * direction - gradient
-        if since_restart == len(point) or direction @ gradient >= 0:
-            direction, since_restart = -gradient, 0
-    return Stop.GRADIENT
+            yield step
+            point, slopes = step.point, problem.gradient()
+            previous, gradient = gradient, scales * slopes
+            direction = float(gradient @ (gradient - previous)) / descent * direction - gradient
+        cycle = min(2 * cycle, len(point))
+
+
+def _step_along(
+    problem: Differentiable, point: Array, move: Array, descent: float, damping: float
+) -> tuple[Step | None, float]:
+    """To the lowest point of a damped parabola, if that lowers the loss; and the new damping.
+
+    `move` has length 1 in the rescaled weights, and the loss falls along it at the rate `descent`.
+    """
+    loss = problem.value
+    curvature = problem.bend(point + PROBE * move, -PROBE * descent) / PROBE**2
+    while True:
+        if curvature + damping <= 0:
+            damping = -2 * curvature
+        size = descent / (curvature + damping)
+        if not size * descent > 1e-16 * loss:
+            return None, damping
+        trial = point + size * move
+        trial_loss = problem.loss(trial)
+        gain = 2 * (loss - trial_loss) / (size * descent)
+        if gain >= 0.75:
+            damping = max(damping / 4, 1e-30)
+        elif gain < 0.25:
+            damping += descent / size * (1 - max(gain, -10.0))
+        if gain > 0:
+            return Step(trial, trial_loss), damping
+        if math.isnan(gain):
+            return None, damping
 
 
 def resilient_backpropagation(

@@ -95,10 +95,16 @@ class Regression(Generic[SurfaceT_co]):
         weighted = change if curvature is None else curvature * change
         return 2 * (float((weighted + self.measure.gradient(residuals)) @ change) - rise)
 
+    def sensitivities(self) -> Array:
+        """The diagonal of J'J at the point last given to `loss`."""
+        row_scale, diagonal = self._row_scale(), np.zeros(self._size)
+        for block in self.surface.blocks():
+            jacobian = self._jacobian(block, row_scale, np.float32)
+            diagonal += np.einsum("ij,ij->i", jacobian, jacobian)
+        return diagonal
+
     def linearise(self, point: Array, *, exact: bool = False) -> "Dual | Primal":
-        slopes = self._begin_epoch()
-        curvature = self.measure.curvature(self.residuals)
-        row_scale = None if curvature is None else np.sqrt(curvature)
+        slopes, row_scale = self._begin_epoch(), self._row_scale()
         if len(slopes) < len(point):
             return self._dual(slopes, row_scale)
         single = not exact and self._precision.single_will_do()
@@ -118,6 +124,10 @@ class Regression(Generic[SurfaceT_co]):
         if self.measure.advance(self.residuals):
             self.value = self.measure.value(self.residuals)
         return self.measure.gradient(self.residuals)
+
+    def _row_scale(self) -> Array | None:
+        curvature = self.measure.curvature(self.residuals)
+        return None if curvature is None else np.sqrt(curvature)
 
     def _dual(self, slopes: Array, row_scale: Array | None) -> "Dual":
         jacobian = np.empty((self._size, len(slopes)))

@@ -81,6 +81,14 @@ def test_scg_needs_one_epoch_for_each_parameter_of_a_quadratic():
     assert_allclose(training.point, np.linalg.lstsq(design, y)[0], atol=1e-2)
 
 
+def test_scg_is_not_slowed_by_weights_of_unlike_scales():
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(2000, 60)) * np.geomspace(1, 20, 60)
+    problem = Regression(Linear(design), design.sum(axis=1), SquaredLoss())
+    assert_allclose(drive(TRAINERS["scg"](problem, np.zeros(60)), 10).point, 1, atol=0.01)
+    assert_allclose(problem.sensitivities(), np.square(design).sum(axis=0), rtol=1e-4)
+
+
 @pytest.mark.parametrize(("trainer", "pace"), [("lm", 0.9), ("scg", 0.997), ("rprop", 0.997)])
 def test_the_relative_loss_reaches_the_aapre_of_a_linear_programme(trainer, pace):
     design, y = noisy_plane(60)
