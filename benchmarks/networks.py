@@ -24,8 +24,6 @@ from drymodel.models.rbf import RbfSpec
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
 
-STARTS = (1, 2, 3)
-
 
 def smooth(rows, inputs, seed=0):
     """With noise of 1% of the function's standard deviation."""
@@ -44,6 +42,7 @@ class Workload(NamedTuple):
     neurons: tuple[int, ...]
     rows: int
     epochs: int  # Of a peer's Levenberg-Marquardt.
+    starts: int
 
     def __str__(self):
         return f"{'-'.join(map(str, (self.inputs, *self.neurons, 1)))}, {self.rows:,} rows"
@@ -62,9 +61,9 @@ class Workload(NamedTuple):
         return partial(spec.fit, train, train.none(), context)
 
 
-SMALL = Workload(2, (25,), 79, 100)
-MEDIUM = Workload(3, (10, 10), 1000, 100)
-LARGE = Workload(5, (30,), 20_000, 30)
+SMALL = Workload(2, (25,), 79, 100, starts=9)
+MEDIUM = Workload(3, (10, 10), 1000, 100, starts=3)
+LARGE = Workload(5, (30,), 20_000, 30, starts=1)
 
 
 class Peer(NamedTuple):
@@ -161,7 +160,7 @@ def race(work, trainer, peer, seed):
 def race_rows(trainer):
     for work in (SMALL, MEDIUM, LARGE):
         for peer in installed(RIVALS[trainer]):
-            starts = STARTS[:1] if work is LARGE else STARTS
+            starts = range(1, work.starts + 1)
             goal, theirs, ours = np.array([race(work, trainer, peer, seed) for seed in starts]).T
             yield {
                 "workload": str(work),

@@ -8,13 +8,20 @@ from drymodel.models.base import Context, History
 from drymodel.models.history import train_with_history
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
-from drymodel.optim.driver import Steps, Training
+from drymodel.optim.driver import Steps, Stop, Training
 from drymodel.optim.loss import LossName, make_loss
 from drymodel.optim.regression import Regression, SurfaceT_co
 
 # How fast a relative loss sharpens per epoch: within the tens of epochs that a Gauss-Newton
 # trainer needs, or the hundreds that a gradient trainer does.
 GAUSS_NEWTON_PACE, GRADIENT_PACE = 0.9, 0.997
+
+
+def broke_off(stop: Stop) -> str:
+    return (
+        f"Training broke off, as {stop}. With `loss: relative`, look for "
+        "target values that are all but zero."
+    )
 
 
 class SurfaceFit(Generic[SurfaceT_co]):

@@ -1,6 +1,7 @@
 """The MLP and the RBF network through their specs. All data here is simulated."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from drymodel.models.mlp import MlpSpec
 from drymodel.models.rbf import RbfSpec
 from drymodel.models.rbf.centres import k_means, seed_centres
 from drymodel.models.rbf.judge import Judge
-from drymodel.models.samples import Input, Samples
+from drymodel.models.samples import Curves, Input, Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
 from drymodel.optim.driver import Stop
 
@@ -118,10 +119,12 @@ def test_a_network_that_never_beat_its_start_says_so():
     assert "learnt nothing" in MlpSpec().fit(train, mirrored, Context()).warnings[0]
 
 
-def test_a_target_all_but_zero_on_the_relative_loss_is_named():
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_target_all_but_zero_on_the_relative_loss_is_named(learner):
     train = smooth(80, 0)
     train.y[0] = 1e-200
-    fit = MlpSpec(loss="relative").fit(train, train.none(), Context())
+    fit = spec_of(learner, loss="relative").fit(train, train.none(), Context())
     assert "all but zero" in fit.warnings[0]
 
 
@@ -262,6 +265,20 @@ def test_an_rbf_does_not_learn_wells_by_heart_though_validation_rows_would_rewar
     train, validation = rows.take(np.arange(510)), rows.take(np.arange(510, 600))
     assert RbfSpec().fit(train, validation, Context()).facts["neurons"] <= 10
     assert RbfSpec().fit(replace(train, groups=None), validation, Context()).facts["neurons"] > 10
+
+
+def test_an_rbf_stays_sound_between_the_drying_conditions_that_it_was_given():
+    def curves(temperatures, speeds):
+        x = np.array(list(product(np.linspace(0, 300, 25), temperatures, speeds)))
+        mr = np.exp(-0.012 * np.exp(0.03 * (x[:, 1] - 50)) * x[:, 2] ** 0.4 * x[:, 0])
+        return replace(Samples.of(x, mr), curves=Curves(0, mr, mr, mr))
+
+    rows = curves([40, 55, 70], [1, 2, 3])
+    # Each curve has a slight wobble of its own, which narrow units could learn.
+    wobble = 0.01 * np.sin(rows.x[:, 0] / 100) * np.cos(rows.x[:, 1] * rows.x[:, 2])
+    rows, held = replace(rows, y=rows.y + wobble), np.arange(225) % 7 == 0
+    fit = RbfSpec().fit(rows.take(~held), rows.take(held), Context())
+    assert mse(fit, curves([47, 63], [1.5, 2.5])) < 0.03**2
 
 
 def test_an_rbf_chosen_on_a_sample_is_refined_on_all_rows(monkeypatch):

@@ -1,5 +1,6 @@
 """Train a network of a given shape by one of the four trainers."""
 
+import math
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ from drymodel.models.mlp.network import Mlp
 from drymodel.models.mlp.passes import Passes
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
-from drymodel.models.surface_fit import GAUSS_NEWTON_PACE, GRADIENT_PACE, SurfaceFit
+from drymodel.models.surface_fit import GAUSS_NEWTON_PACE, GRADIENT_PACE, SurfaceFit, broke_off
 from drymodel.optim.bayes import BayesianRegression
 from drymodel.optim.driver import Stop, Training
 from drymodel.optim.first_order import resilient_backpropagation, scaled_conjugate_gradient
@@ -63,10 +64,9 @@ def train_network(
 def _warnings(training: Training) -> tuple[str, ...]:
     stuck = training.epochs == 0 and training.stop is Stop.NO_BETTER_STEP
     if stuck or training.stop is Stop.NOT_FINITE:
-        return (
-            f"Training broke off, as {training.stop}. With `loss: relative`, look for "
-            "target values that are all but zero.",
-        )
+        return (broke_off(training.stop),)
+    if not math.isfinite(training.loss):
+        return (broke_off(Stop.NOT_FINITE),)
     if training.best_epoch == 0 and training.stop is Stop.VALIDATION:
         return (
             "No epoch did better on the validation rows than the random start, so the network "

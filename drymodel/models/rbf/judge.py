@@ -31,14 +31,13 @@ class Judge:
         rng: np.random.Generator,
     ) -> None:
         self.train, self.validation = train, validation
-        self.scalings, self.loss_name = scalings, loss
+        self._loss_name = loss
         inputs, self._target = scalings
         self.x, self.validation_x = inputs.apply(train.x), inputs.apply(validation.x)
         self.y = self._target.apply(train.y)
         self.loss = make_loss(loss, train.y, self._target.half_range)
         self._observed = np.concatenate([train.y, validation.y])
-        # For drying curves, the validation rows say whether new times or new conditions matter.
-        units = np.arange(len(train)) if train.curves and len(validation) else train.units()
+        units = train.units()
         self.independent_units = int(units.max()) + 1
         self._folds = []
         if self.independent_units < len(train):
@@ -49,7 +48,13 @@ class Judge:
         """From a fit's scaled outputs, and its derivatives (parameters, training rows)."""
         unseen = self.y + self.left_out_residuals(jacobian, ridge, fitted - self.y)
         predicted = self._target.restore(np.concatenate([unseen, on_validation]))
-        return prediction_error(self.loss_name, self._observed, predicted)
+        if not (self.train.curves and len(self.validation)):
+            return prediction_error(self._loss_name, self._observed, predicted)
+        # New drying conditions are far harder than new times, and would drown them in a pool.
+        rows = len(self.train)
+        crossed = prediction_error(self._loss_name, self.train.y, predicted[:rows])
+        validated = prediction_error(self._loss_name, self.validation.y, predicted[rows:])
+        return math.sqrt(crossed * validated) if math.isfinite(crossed) else math.inf
 
     def left_out_residuals(self, jacobian: Array, ridge: float, residuals: Array) -> Array:
         """Had each row, or its fold of whole groups, been left out of a ridge regression.

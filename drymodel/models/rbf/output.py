@@ -34,7 +34,7 @@ def solve_output(units: Array, targets: Array, loss: Loss, least_ridge: float = 
     output = _ridge_regression(units, targets, shares)
     for _ in range(REWEIGHTINGS):
         row_weights = loss.curvature(output.weights @ units - targets)
-        if row_weights is None:
+        if row_weights is None or not np.isfinite(row_weights).all():
             break
         scale = np.sqrt(row_weights)
         output = _ridge_regression(units * scale, targets * scale, shares)

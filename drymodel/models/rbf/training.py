@@ -15,6 +15,8 @@ from drymodel.models.rbf.search import Candidate, refined_networks, unrefined_ne
 from drymodel.models.rbf.surface import Layout
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
+from drymodel.models.surface_fit import broke_off
+from drymodel.optim.driver import Stop
 
 if TYPE_CHECKING:
     from drymodel.models.rbf.spec import RbfSpec
@@ -24,6 +26,8 @@ SAMPLED_ROWS = 4000
 NOT_REFINED = "refinement did not lower the error on unseen rows"
 
 
+# A candidate that overflows scores infinity, and is passed over.
+@np.errstate(all="ignore")
 def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context: Context) -> Fit:
     scalings = inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
     rng = context.rng()
@@ -53,7 +57,9 @@ def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context:
     if spec.epochs and not refined:
         facts["stop"] = NOT_REFINED
     tables = {"search": _table(tried, best, validation)} if len(unrefined) > 1 else {}
-    return Fit(_saved(best.layout, training.point, inputs, target), history, facts, tables=tables)
+    warnings = () if math.isfinite(training.loss) else (broke_off(Stop.NOT_FINITE),)
+    model = _saved(best.layout, training.point, inputs, target)
+    return Fit(model, history, facts, warnings, tables)
 
 
 def _sample(rows: Samples, rng: np.random.Generator) -> Samples:
