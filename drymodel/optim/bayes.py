@@ -89,6 +89,7 @@ class BayesianRegression:
         totals = np.bincount(self._groups, slopes)
         return max(float(totals @ totals) / max(float(slopes @ slopes), TINY), 1.0)
 
+    @np.errstate(all="ignore")
     def effective_parameters(self, point: Array) -> float:
         self._data.loss(point)
         return _gamma(self._data.linearise(point, exact=True).gram, self.decay)
