@@ -11,6 +11,17 @@ def as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+_MATLAB_SPELLINGS = {
+    **{"trainlm": "lm", "trainbr": "br", "trainscg": "scg", "trainrp": "rprop", "poslin": "relu"},
+    **{"gbellmf": "gbell", "gaussmf": "gauss", "trimf": "triangle", "trapmf": "trapezoid"},
+}
+
+
+def respell(name: Any) -> Any:
+    """A trainer, activation or shape, in any case or by its MATLAB name."""
+    return _MATLAB_SPELLINGS.get(name.lower(), name.lower()) if isinstance(name, str) else name
+
+
 # A list of names, or one name alone.
 Names = Annotated[tuple[str, ...], BeforeValidator(as_list)]
 

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from drymodel.arrays import Array, Indices, Mask
+from drymodel.arrays import Array, Indices, Mask, evenly_spaced
 from drymodel.models.fitted import BLOCK_ROWS, Floats, Record
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling
@@ -85,7 +85,7 @@ def _scale(reaches: Array, predicted: Array, floor: float, power: float) -> Arra
 
 
 def _thin(rows: Indices, most: int) -> Indices:
-    return rows if len(rows) <= most else rows[np.linspace(0, len(rows) - 1, most).astype(int)]
+    return rows.take(evenly_spaced(len(rows), most))
 
 
 def _nearest(points: Array, anchors: Array) -> Array:

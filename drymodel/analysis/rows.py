@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,8 @@ from drymodel.data.split import SUBSETS, TEST, TRAIN, VALIDATION
 from drymodel.errors import InputError, did_you_mean, listing
 from drymodel.models.base import Context, Observer, Spec
 from drymodel.models.fitting import Request
-from drymodel.models.samples import Curves, Input, Samples
+from drymodel.models.samples import Curves, CurveTarget, Input, Samples
 from drymodel.models.search import Search
-
-# What a drying curve gives, whichever way a config capitalises it.
-MOISTURE_TARGETS = ("mr", "dr", "moisture_db", "moisture_wb")
 
 
 def level_codes(column: "pd.Series[str] | pd.Series[float]") -> tuple[Indices, list[str]]:
@@ -110,7 +108,7 @@ class StudyRows:
 
     def samples(self, target: str) -> Samples:
         y = self.frame[target].to_numpy(float)
-        if self.curves and target.casefold() in MOISTURE_TARGETS:
+        if self.curves and target.casefold() in get_args(CurveTarget):
             target = target.casefold()
         return Samples(
             self.x, y, self.inputs, target, *self.groups, self.curves, self.other_columns

@@ -97,6 +97,13 @@ def _read_models(blocks: Any, folder: Path, faults: Faults) -> dict[str, Search[
     return models
 
 
+def _located(path: Any, folder: Path) -> Any:
+    """A path, or each of those to try, counted from the config's folder."""
+    if isinstance(path, dict) and isinstance(path.get("try"), list):
+        return {**path, "try": [_located(one, folder) for one in path["try"]]}
+    return str(folder / path.replace("\\", "/")) if isinstance(path, str) else path
+
+
 def _read_model(block: Any, at: Key, folder: Path, faults: Faults) -> Search[ModelSettings] | None:
     if not isinstance(block, dict) or not isinstance(block.get("type"), str):
         faults.add(at, f"give the model a `type`, one of {listing(SPEC_TYPES)}.")
@@ -107,8 +114,8 @@ def _read_model(block: Any, at: Key, folder: Path, faults: Faults) -> Search[Mod
         faults.add((*at, "type"), f"unknown type {block['type']!r}.{hint}")
         return None
     block = {**block, "type": kind}
-    if isinstance(block.get("fis"), str):
-        block["fis"] = str(folder / block["fis"].replace("\\", "/"))
+    if "fis" in block:
+        block["fis"] = _located(block["fis"], folder)
 
     tried: dict[str, list[Any]] = {}
     for key, value in block.items():

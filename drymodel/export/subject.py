@@ -3,10 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from drymodel.analysis.predictor import Domain
-from drymodel.arrays import Array
+from drymodel.arrays import Array, evenly_spaced
 from drymodel.export.naming import one_line
 from drymodel.models.fitted import Fitted
 from drymodel.models.samples import Input
@@ -45,7 +43,7 @@ class Subject:
 
     def examples(self, count: int) -> Array:
         rows = self.about.rows
-        return rows.take(np.linspace(0, len(rows) - 1, min(count, len(rows)), dtype=int), axis=0)
+        return rows.take(evenly_spaced(len(rows), count), axis=0)
 
     def description(self, arguments: list[str] | None = None) -> list[str]:
         """Lines of plain text. `arguments` are the inputs' names in the file, if it has its own."""

@@ -1,6 +1,7 @@
 """A weighted sum of models: what an ensemble, a committee and `auto` all come to."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 import numpy as np
 
@@ -13,6 +14,10 @@ class Blend(Fitted):
     members: tuple[AnyFitted, ...]
     weights: Floats
     constant: float = 0.0
+
+    @classmethod
+    def mean_of(cls, members: Sequence[Fitted]) -> Self:
+        return cls(members=tuple(members), weights=np.ones(len(members)) / len(members))
 
     def predict_block(self, x: Array) -> Array:
         total = np.full(len(x), self.constant)

@@ -17,10 +17,8 @@ from drymodel.errors import InputError
 from drymodel.jobs import Job, Progress, run_jobs
 from drymodel.models.base import Context, Fit, RandomStartSpec, Spec
 from drymodel.models.blend import Blend
-from drymodel.models.samples import Samples, bundle
+from drymodel.models.samples import INNER_FOLDS, Samples, bundle
 from drymodel.models.search import Search
-
-INNER_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -188,7 +186,7 @@ def _average(fits: list[Fit]) -> Fit:
     """An ensemble shows its first member's history and facts."""
     if len(fits) == 1:
         return fits[0]
-    model = Blend(members=tuple(fit.model for fit in fits), weights=np.ones(len(fits)) / len(fits))
+    model = Blend.mean_of([fit.model for fit in fits])
     warnings = tuple(dict.fromkeys(warning for fit in fits for warning in fit.warnings))
     facts = {**fits[0].facts, "ensemble": len(fits)}
     return replace(fits[0], model=model, facts=facts, warnings=warnings)

@@ -1,11 +1,16 @@
 """What a model learns from: plain arrays, and what their columns mean."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from drymodel.arrays import Array, Indices, Mask
+
+# Of a cross-validation inside a model's training rows.
+INNER_FOLDS = 5
+# What a drying curve gives.
+CurveTarget = Literal["mr", "dr", "moisture_db", "moisture_wb"]
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ class Samples:
             curves=None if self.curves is None else self.curves.take(rows),
         )
 
+    def at_most(self, rows: int, rng: np.random.Generator) -> Self:
+        """All the rows, or so many drawn at random."""
+        return self if len(self) <= rows else self.take(rng.choice(len(self), rows, replace=False))
+
     def none(self) -> Self:
         """The same columns with no rows: what stands for an absent validation subset."""
         return self.take(np.arange(0))
@@ -80,8 +89,16 @@ class Samples:
         """
         if self.curves is not None and len(self.inputs) > 1:
             conditions = np.delete(self.x, self.curves.time_input, axis=1)
+            settings = [
+                given for at, given in enumerate(self.inputs) if at != self.curves.time_input
+            ]
             numbers = distinct_rows(
-                np.column_stack([set_points(c, self.groups) for c in conditions.T])
+                np.column_stack(
+                    [
+                        c if given.levels else set_points(c, self.groups)
+                        for given, c in zip(settings, conditions.T, strict=True)
+                    ]
+                )
             )
             if numbers.any():
                 return numbers
@@ -93,21 +110,24 @@ class Samples:
 
 
 def set_points(values: Array, curves: Indices | None) -> Array:
-    """A condition as it was meant, where it was logged and so wanders along each curve.
+    """A condition as it was meant, where it was logged along each curve or measured for each.
 
-    Curves whose means lie within that wander of each other get one value.
+    Curves get one value if their means lie within the wander along a curve, or differ by little
+    beside both their own size and the largest step between curves: 49.98 g and 50.03 g.
     """
     if curves is None or not len(values):
         return values
     _, first, curve = np.unique(curves, return_index=True, return_inverse=True)
-    if (values == values[first][curve]).all():
-        return values
-    counts = np.bincount(curve)
-    means = np.bincount(curve, values) / counts
+    counts, drift = np.bincount(curve), values - values[first][curve]
+    means = values[first] + np.bincount(curve, drift) / counts
     wander = np.median(np.sqrt(np.bincount(curve, np.square(values - means[curve])) / counts))
     order = np.argsort(means)
+    steps = np.diff(means[order], prepend=means.min())
+    apart = steps > np.maximum(np.minimum(0.03 * np.abs(means[order]), 0.1 * steps.max()), wander)
+    if not drift.any() and not steps[~apart].any():
+        return values
     level = np.empty(len(means), dtype=np.intp)
-    level[order] = np.cumsum(np.diff(means[order], prepend=means.min()) > max(wander, 1e-9))
+    level[order] = np.cumsum(apart)
     points: Array = (np.bincount(level, means) / np.bincount(level))[level[curve]]
     return points
 

@@ -43,6 +43,16 @@ class Training:
         return {"stop": self.stop.value, "epochs": self.epochs, "best_epoch": self.best_epoch}
 
 
+def relayed(steps: Steps, change: Callable[[Step], Step]) -> Steps:
+    """Each step changed, and the same reason for ending."""
+    while True:
+        try:
+            step = next(steps)
+        except StopIteration as end:
+            return Stop(end.value)
+        yield change(step)
+
+
 def drive(
     steps: Steps,
     epochs: int,

@@ -11,7 +11,7 @@ from typing import Literal
 
 import numpy as np
 
-from drymodel.arrays import Array
+from drymodel.arrays import Array, evenly_spaced
 from drymodel.formula.statistics import r_squared
 from drymodel.physics.estimate import Decline, Estimate
 
@@ -102,7 +102,7 @@ def _roots(geometry: Geometry) -> Array:
 
 def _rough_rate(time: Array, ratio: Array, geometry: Geometry) -> float:
     """The best of a wide grid of rates, judged on a few of the readings."""
-    rows = np.linspace(0, len(time) - 1, min(len(time), 24)).astype(int)
+    rows = evenly_spaced(len(time), 24)
     rates = np.geomspace(1e-5, 1e3, 33) / time.max()
     fitted = moisture_ratio(np.outer(rates, time[rows]).ravel(), geometry)[0]
     return float(rates[((fitted.reshape(len(rates), -1) - ratio[rows]) ** 2).sum(axis=1).argmin()])

@@ -128,8 +128,3 @@ def around(values: Array) -> tuple[float, float]:
     low, high = extent(values)
     margin = 0.4 * (high - low)
     return low - margin, high + margin
-
-
-def spread(count: int, most: int) -> Indices:
-    """Up to `most` evenly spaced positions, the first and last among them."""
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from drymodel.arrays import Array, Indices
-from drymodel.report.chart import Chart, Series, spread
+from drymodel.arrays import Array, Indices, evenly_spaced
+from drymodel.report.chart import Chart, Series
 
 # The page must stay under 5 MB. A point takes about 60 bytes of it, and a panel 10 kB.
 _REPORT_POINTS, _PANEL_POINTS = 55_000, 170
@@ -65,7 +65,7 @@ def _scattered(x: Array, y: Array, most: int) -> Indices:
     member = np.full(side * side, -1)
     member[cell] = np.arange(len(finite))
     kept = np.union1d(member[member >= 0], ends)
-    return finite.take(np.union1d(kept, spread(len(finite), most - len(kept))))
+    return finite.take(np.union1d(kept, evenly_spaced(len(finite), most - len(kept))))
 
 
 def _peaks(y: Array) -> Indices:

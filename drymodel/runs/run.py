@@ -16,6 +16,7 @@ from drymodel.analysis.verdict import Choice, Scores, choose_model, verdict
 from drymodel.arrays import Array
 from drymodel.config.experiment import Config
 from drymodel.config.loading import load_config
+from drymodel.data.files import files_at
 from drymodel.data.split import SUBSETS
 from drymodel.errors import InputError, did_you_mean, listing
 from drymodel.jobs import one_blas_thread
@@ -203,4 +204,4 @@ class Run:
     def own_files(self) -> list[Path]:
         """What no output may overwrite: the run's files, and the data that it came from."""
         files = [self.path / name for name in ("manifest.json", *self.manifest.files())]
-        return [*files, Path(self.config.study.data.path)]
+        return [*files, *files_at(Path(self.config.study.data.path))]

@@ -155,3 +155,23 @@ def test_new_drying_rows_need_only_the_inputs_and_the_target(sludge, tmp_path):
     rows.to_csv(tmp_path / "new.csv", index=False)
     expected = (run.predict(rows)["mr_predicted"] - rows["mr"]).abs().mean()
     assert evaluate(run, tmp_path / "new.csv").metrics["mae"][0] == pytest.approx(expected)
+
+
+def test_replicates_whose_batch_was_weighed_are_left_out_together(sludge, tmp_path):
+    config = sludge()
+    table = pd.read_csv(config["data"]["path"])
+    table["batch_g"] = table.groupby("curve")["reading_g"].transform("first")
+    table.to_csv(tmp_path / "weighed.csv", index=False)
+    run = drymodel.train(config, tmp_path, report=False, data=tmp_path / "weighed.csv")
+    assert table["batch_g"].nunique() == 9
+    assert run.table("crossval")["fold"].nunique() == 3
+    assert run.rows.samples("mr").units().max() == 2
+
+
+def test_no_output_overwrites_a_file_in_the_folder_of_data(sludge, tmp_path):
+    config, data = sludge(), tmp_path / "data" / "all.csv"
+    data.parent.mkdir()
+    pd.read_csv(config["data"]["path"]).to_csv(data, index=False)
+    run = drymodel.train(config, tmp_path, report=False, data=data.parent)
+    with pytest.raises(drymodel.InputError, match="overwrite"):
+        export(run, "python", data, None, "mr")

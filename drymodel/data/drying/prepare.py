@@ -6,7 +6,7 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.data.columns import distinct
-from drymodel.data.drying.clock import SECONDS, elapsed
+from drymodel.data.drying.clock import elapsed
 from drymodel.data.drying.curves import Curves, curve_labels, in_time_order, one_value_each
 from drymodel.data.drying.derive import derive
 from drymodel.data.drying.slips import check_curves
@@ -14,6 +14,7 @@ from drymodel.data.log import Finding, Log
 from drymodel.data.names import time_unit_in
 from drymodel.data.rows import Rows
 from drymodel.data.spec import CURVE_LABEL, DataSpec, DryingSpec
+from drymodel.physics.drying_time import SECONDS
 
 # These describe the sample. Temperature, power and size may be logged as they change.
 _CONSTANTS = ("tare", "dry_mass", "initial_mass", "initial_moisture_wb")

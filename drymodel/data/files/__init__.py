@@ -14,7 +14,7 @@ from drymodel.data.names import matches
 from drymodel.data.spec import FileOptions
 from drymodel.errors import InputError, did_you_mean, listing
 
-__all__ = ["File", "Sheet", "digest", "open_files"]
+__all__ = ["File", "Sheet", "digest", "files_at", "open_files"]
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -56,19 +56,28 @@ def digest(files: Sequence[File]) -> str:
     return hashlib.sha256("".join(file.sha256 for file in files).encode()).hexdigest()
 
 
-def _find(path: Path) -> list[Path]:
+def files_at(path: Path) -> list[Path]:
+    """The file itself, the data files in a folder, or those that a * matches; perhaps none."""
     if path.is_file():
         return [path]
     folder, pattern = (path, "*") if path.is_dir() else (path.parent, path.name)
+    wanted = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.IGNORECASE)
+    return [file for file in _data_files(folder) if "*" in pattern and wanted.fullmatch(file.name)]
+
+
+def _data_files(folder: Path) -> list[Path]:
     # Excel keeps a ~$ file beside each open workbook.
-    beside = [
+    return [
         file
         for file in (folder.iterdir() if folder.is_dir() else ())
         if file.suffix.lower() in _SUFFIXES and not file.name.startswith(("~$", "."))
     ]
-    wanted = re.compile(".*".join(map(re.escape, re.split(r"\*+", pattern))), re.IGNORECASE)
-    found = [file for file in beside if "*" in pattern and wanted.fullmatch(file.name)]
+
+
+def _find(path: Path) -> list[Path]:
+    found = files_at(path)
     if not found:
+        beside = _data_files(path if path.is_dir() else path.parent)
         raise InputError(
             f"{path}: no such data file.{did_you_mean(path.name, (file.name for file in beside))} "
             "In a config, data.path is counted from the config's own folder."

@@ -9,7 +9,8 @@ from drymodel import formula as tree
 from drymodel.export.graph import Value, apply, constant, join, where
 from drymodel.export.lowering.common import encoded, wet_basis
 from drymodel.models.formula.model import Formula
-from drymodel.models.thin_layer.model import CurveModel, Target, ThinLayer
+from drymodel.models.samples import CurveTarget
+from drymodel.models.thin_layer.model import CurveModel, ThinLayer
 
 
 def formula(model: Formula, x: Value) -> Value:
@@ -56,7 +57,7 @@ def _settings(model: ThinLayer, place: int) -> Value:
     return constant([curve.conditions[place] for curve in model.curves], "conditions")
 
 
-def _curve(curve: CurveModel, target: Target, time: Value) -> Value:
+def _curve(curve: CurveModel, target: CurveTarget, time: Value) -> Value:
     expression = tree.substitute(tree.parse(curve.formula), curve.parameters)
     ratio = _equation(expression, {"t": time}, time)
     if target == "mr":

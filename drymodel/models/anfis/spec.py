@@ -13,12 +13,13 @@ from drymodel.models.anfis import clusters, partitions
 from drymodel.models.anfis.describe import rules_in_words
 from drymodel.models.anfis.loading import load_start
 from drymodel.models.anfis.premises import Layout
-from drymodel.models.anfis.shapes import SHAPE_BY_MATLAB_NAME, SHAPES, ShapeName
+from drymodel.models.anfis.shapes import SHAPES, ShapeName
 from drymodel.models.anfis.trainers import by_levenberg_marquardt, hybrid
 from drymodel.models.anfis.training import Start, train_system
 from drymodel.models.base import Context, Fit, RandomStartSpec
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling, TargetScaling
+from drymodel.settings import respell
 
 Count = Annotated[int, Field(ge=1, le=limits.RULES.most)]
 
@@ -70,8 +71,7 @@ class AnfisSpec(RandomStartSpec):
     @field_validator("shape", "trainer", mode="before")
     @classmethod
     def _accept_matlab_spelling(cls, value: Any) -> Any:
-        spellings = {**SHAPE_BY_MATLAB_NAME, "trainlm": "lm"}
-        return spellings.get(value, value) if isinstance(value, str) else value
+        return respell(value)
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
@@ -144,8 +144,7 @@ class AnfisSpec(RandomStartSpec):
         if self.partition == "grid":
             return partitions.grid(train, inputs, self._grid_counts(train), self.shape)
         rng = context.rng()
-        if len(train) > CLUSTERED_ROWS:
-            train = train.take(rng.choice(len(train), CLUSTERED_ROWS, replace=False))
+        train = train.at_most(CLUSTERED_ROWS, rng)
         points = np.column_stack([inputs.apply(train.x), target.apply(train.y)])
         if self.partition == "fcm" and isinstance(self.memberships, int):
             centres, sigmas = clusters.fuzzy_c_means(points, self.memberships, rng)

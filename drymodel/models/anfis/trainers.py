@@ -7,7 +7,7 @@ import numpy as np
 
 from drymodel.arrays import Array
 from drymodel.models.anfis.problem import RuleProblem
-from drymodel.optim.driver import Step, Steps, Stop
+from drymodel.optim.driver import Step, Steps, Stop, relayed
 from drymodel.optim.linear import NormalEquations
 from drymodel.optim.lm import Damping, levenberg_marquardt
 
@@ -45,12 +45,7 @@ def by_levenberg_marquardt(problem: RuleProblem) -> Steps:
     start = problem.premises.start
     problem.choose_ridge(start)
     steps = levenberg_marquardt(_Mended(problem), start, Damping(by_gain=True))
-    while True:
-        try:
-            next(steps)
-        except StopIteration as end:
-            return Stop(end.value)
-        yield _step(problem)
+    return (yield from relayed(steps, lambda _: _step(problem)))
 
 
 class _Mended:

@@ -44,16 +44,12 @@ def refitted(
 def averaged(fitter: Fitter, train: Samples, folds: Indices, context: Context) -> Learnt:
     """For models that depend on their start: those fitted for the folds join the final one."""
     models, left_out = _cross_validate(fitter, train, folds, context)
-    return _mean_of([*models, fitter(train, context)]), left_out
+    return Blend.mean_of([*models, fitter(train, context)]), left_out
 
 
 def pooled(repeats: Sequence[Learnt]) -> Learnt:
     models, left_out = zip(*repeats, strict=True)
-    return _mean_of(models), np.mean(left_out, axis=0)
-
-
-def _mean_of(models: Sequence[Fitted]) -> Blend:
-    return Blend(members=tuple(models), weights=np.ones(len(models)) / len(models))
+    return Blend.mean_of(models), np.mean(left_out, axis=0)
 
 
 def by_spec(spec: Spec, train: Samples, context: Context) -> Fitted:

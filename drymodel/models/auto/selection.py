@@ -11,9 +11,8 @@ from drymodel.models.auto.candidates import Candidate, candidates, sample_size
 from drymodel.models.auto.learners import Learnt, pooled
 from drymodel.models.base import Context, Fit, Row
 from drymodel.models.blend import Blend, convex_weights
-from drymodel.models.samples import Samples, bundle
+from drymodel.models.samples import INNER_FOLDS, Samples, bundle
 
-FOLDS = 5
 # So many left-out units settle the weights; a larger table leaves out only some of its folds.
 ENOUGH_UNITS = 3_000
 RESAMPLES = 40
@@ -56,13 +55,13 @@ class _Contest:
         self._train = train = train.take(rng.permutation(len(train)))
         self._sample = sample = sample_size(train)
         units = train.units()
-        folds = bundle(units, FOLDS, rng)
+        folds = bundle(units, INNER_FOLDS, rng)
         if not np.ptp(folds[:sample]):
             # One group all but fills the table, so nothing would be left to learn from.
             units = np.arange(len(train))
-            folds = bundle(units, FOLDS, rng)
+            folds = bundle(units, INNER_FOLDS, rng)
         self._by_rows = units.max() + 1 == len(train)
-        wanted = max(2, -(-FOLDS * ENOUGH_UNITS // (units.max() + 1)))
+        wanted = max(2, -(-INNER_FOLDS * ENOUGH_UNITS // (units.max() + 1)))
         self._folds = np.where(folds < wanted, folds, -1)
         judged = np.flatnonzero(self._folds[:sample] >= 0)
         self._observed = train.y[judged]

@@ -15,14 +15,13 @@ from drymodel.models.correlation.choice import Chooser, probes_of
 from drymodel.models.correlation.terms import Span
 from drymodel.models.formula import Formula, Variable
 from drymodel.models.formula.describe import MINIMISED, describe
-from drymodel.models.samples import Samples, bundle
+from drymodel.models.samples import INNER_FOLDS, Samples, bundle
 from drymodel.optim.loss import LossName
 
 # The equation is chosen on at most this many rows; a dozen coefficients need no more.
 CHOICE_ROWS = 3_000
 # Fewer validation rows than this would choose among dozens of equations by luck.
 ENOUGH_TO_JUDGE = 30
-FOLDS = 5
 MOST_LEVELS = 50
 TRIES = 6
 
@@ -38,12 +37,15 @@ def fit_correlation(
     spans = [Span.of(name, variable.values(train.x)) for name, variable in variables.items()]
     sources = {name: variable.source for name, variable in variables.items()}
     chooser = Chooser(spans, sources, loss, most, probes_of(spans, rng))
-    sample = _at_most(train, rng)
+    sample = train.at_most(CHOICE_ROWS, rng)
     rows = rows_of(sample)
     if len(validation) >= ENOUGH_TO_JUDGE:
-        judge, rounds = "on validation rows", [(rows, rows_of(_at_most(validation, rng)))]
+        judge, rounds = (
+            "on validation rows",
+            [(rows, rows_of(validation.at_most(CHOICE_ROWS, rng)))],
+        )
     else:
-        folds = bundle(sample.units(), FOLDS, rng)
+        folds = bundle(sample.units(), INNER_FOLDS, rng)
         judge = "by cross-validation"
         rounds = [(rows.take(folds != n), rows.take(folds == n)) for n in range(folds.max() + 1)]
     ranked = chooser.ranked(rows, rounds)
@@ -77,12 +79,6 @@ def _variables(train: Samples) -> Iterator[Variable]:
         levels, counts = np.unique(values, return_counts=True)
         common = levels[np.argsort(-counts, kind="stable")[:MOST_LEVELS]]
         yield from (Variable(source=source, level=int(level)) for level in common)
-
-
-def _at_most(samples: Samples, rng: np.random.Generator) -> Samples:
-    if len(samples) <= CHOICE_ROWS:
-        return samples
-    return samples.take(np.sort(rng.choice(len(samples), CHOICE_ROWS, replace=False)))
 
 
 def _safe_fits(

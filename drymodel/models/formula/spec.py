@@ -25,7 +25,7 @@ from drymodel.models.formula.model import Formula, Variable
 from drymodel.models.formula.naming import check_are_parameters, check_left_side, variables_of
 from drymodel.models.samples import Samples
 from drymodel.optim.loss import LOSS_HELP, LossName
-from drymodel.settings import Names
+from drymodel.settings import Names, respell
 
 Limit = Annotated[float, Field(allow_inf_nan=True)] | None
 TRAINERS = {"lm": "Levenberg-Marquardt", "grg": "the generalised reduced gradient method"}
@@ -74,7 +74,7 @@ class FormulaSpec(RandomStartSpec):
     @field_validator("trainer", mode="before")
     @classmethod
     def _respelt(cls, name: Any) -> Any:
-        return name.lower().removeprefix("train") if isinstance(name, str) else name
+        return respell(name)
 
     @field_validator("bounds")
     @classmethod

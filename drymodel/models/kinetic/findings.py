@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from drymodel.arrays import Array
+from drymodel.arrays import Array, evenly_spaced
 from drymodel.models.base import Row
 from drymodel.models.kinetic.fitted import EXPOSURE
 from drymodel.models.kinetic.learning import Learnt
@@ -55,7 +55,7 @@ def findings(learnt: Learnt, readings: Readings, inputs: tuple[Input, ...]) -> R
 
 
 def _spread(rows: Array, most: int) -> Array:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(np.intp)]
+    return rows[evenly_spaced(len(rows), most)]
 
 
 def _sweep(learnt: Learnt, conditions: Array, source: int, levels: Array) -> tuple[Array, Array]:

@@ -9,9 +9,7 @@ from drymodel.models.fitted import BLOCK_ROWS, Fitted, Floats
 from drymodel.models.kinetic import spline
 from drymodel.models.kinetic.bands import Doubt
 from drymodel.models.kinetic.features import Features
-from drymodel.models.samples import distinct_rows
-
-Target = Literal["mr", "dr", "moisture_db", "moisture_wb"]
+from drymodel.models.samples import CurveTarget, distinct_rows
 
 # The columns of Kinetic.weights.
 LOG_SCALE, REMOVABLE, EQUILIBRIUM, EXPOSURE = 0, 1, 2, slice(3, None)
@@ -38,7 +36,7 @@ class Kinetic(Fitted):
     """
 
     kind: Literal["kinetic"] = "kinetic"
-    target: Target
+    target: CurveTarget
     time_input: int
     features: Features
     weights: Floats

@@ -8,11 +8,11 @@ from drymodel.arrays import Array
 from drymodel.models.kinetic import spline
 from drymodel.models.kinetic.bands import NORMAL_90, Doubt
 from drymodel.models.kinetic.evidence import LEVEL_VARIANCE, Observed, Regression, regress
-from drymodel.models.kinetic.fitted import EXPOSURE, REMOVABLE, Kinetic, Target
+from drymodel.models.kinetic.fitted import EXPOSURE, REMOVABLE, Kinetic
 from drymodel.models.kinetic.readings import Readings
 from drymodel.models.kinetic.shapes import KNOTS, Shapes, shapes_of
 from drymodel.models.kinetic.structures import Structures, Term, structures_of
-from drymodel.models.samples import Input
+from drymodel.models.samples import CurveTarget, Input
 
 # What an input typically does between the middle of its range and its end: to the log time scale,
 # and to the shape as a root mean square in mr.
@@ -34,7 +34,9 @@ class Learnt:
     coverage: Array  # The share of the readings that falls to each control value.
 
 
-def learn(readings: Readings, inputs: tuple[Input, ...], time_input: int, target: Target) -> Learnt:
+def learn(
+    readings: Readings, inputs: tuple[Input, ...], time_input: int, target: CurveTarget
+) -> Learnt:
     shapes = shapes_of(readings)
     structures = structures_of(readings.conditions, inputs, time_input)
     scale = _scale(structures, readings, shapes)

@@ -9,10 +9,9 @@ from drymodel import limits
 from drymodel.errors import InputError, listing
 from drymodel.models.base import Context, Fit, Spec
 from drymodel.models.kinetic.findings import findings
-from drymodel.models.kinetic.fitted import Target
 from drymodel.models.kinetic.learning import learn
 from drymodel.models.kinetic.readings import Readings, informative
-from drymodel.models.samples import Curves, Samples
+from drymodel.models.samples import Curves, CurveTarget, Samples
 from drymodel.settings import FittableSubset
 
 WORST_NOISE = 0.08
@@ -35,7 +34,7 @@ class KineticSpec(Spec):
 
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
         readings, curves = _readings(train)
-        learnt = learn(readings, train.inputs, curves.time_input, cast(Target, train.target))
+        learnt = learn(readings, train.inputs, curves.time_input, cast(CurveTarget, train.target))
         model, measured = learnt.model, train.measured()
         if train.target == "dr" and len(measured):
             model = model.with_rate_noise(measured.x, measured.y)
@@ -59,9 +58,10 @@ def _readings(train: Samples) -> tuple[Readings, Curves]:
             "A kinetic model needs drying curves, with time among the inputs. Add data.drying "
             "and name its time column, or use type: auto for another kind of table."
         )
-    if train.target not in get_args(Target):
+    if train.target not in get_args(CurveTarget):
         raise InputError(
-            f"A kinetic model cannot predict {train.target!r}, only {listing(get_args(Target))}. "
+            f"A kinetic model cannot predict {train.target!r}, only "
+            f"{listing(get_args(CurveTarget))}. "
             "Take that target out of data.targets, or use type: auto for it."
         )
     usable = informative(train, curves)

@@ -11,6 +11,7 @@ from drymodel.models.mlp.architecture import Architecture
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling
 from drymodel.optim.loss import LOSS_HELP, LOSS_WORDS, LossName
+from drymodel.settings import respell
 
 TRAINER_NAMES = {
     "lm": "the Levenberg-Marquardt method",
@@ -21,21 +22,9 @@ TRAINER_NAMES = {
 # Their steps are small and their validation error jumps about: after MATLAB's six failures they
 # are still far from a minimum.
 GRADIENT_TRAINERS, GRADIENT_PATIENCE = ("scg", "rprop"), 100
-MATLAB_SPELLINGS = {
-    "trainlm": "lm",
-    "trainbr": "br",
-    "trainscg": "scg",
-    "trainrp": "rprop",
-    "poslin": "relu",
-}
 
-
-def _respell(name: Any) -> Any:
-    return MATLAB_SPELLINGS.get(name.lower(), name.lower()) if isinstance(name, str) else name
-
-
-Activation = Annotated[ActivationName, BeforeValidator(_respell)]
-Trainer = Annotated[Literal["lm", "br", "scg", "rprop"], BeforeValidator(_respell)]
+Activation = Annotated[ActivationName, BeforeValidator(respell)]
+Trainer = Annotated[Literal["lm", "br", "scg", "rprop"], BeforeValidator(respell)]
 
 
 class MlpSpec(RandomStartSpec):
@@ -64,7 +53,7 @@ class MlpSpec(RandomStartSpec):
     @model_validator(mode="before")
     @classmethod
     def _patience_by_trainer(cls, given: Any) -> Any:
-        if isinstance(given, dict) and _respell(given.get("trainer")) in GRADIENT_TRAINERS:
+        if isinstance(given, dict) and respell(given.get("trainer")) in GRADIENT_TRAINERS:
             return {"patience": GRADIENT_PATIENCE, **given}
         return given
 

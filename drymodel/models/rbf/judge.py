@@ -5,12 +5,11 @@ import math
 import numpy as np
 
 from drymodel.arrays import Array
-from drymodel.models.samples import Samples, bundle
+from drymodel.models.samples import INNER_FOLDS, Samples, bundle
 from drymodel.models.scaling import InputScaling, TargetScaling
 from drymodel.optim.linear import inverse_factor, solve_damped
 from drymodel.optim.loss import LossName, make_loss, prediction_error
 
-FOLDS = 5
 # A row that a fit meets exactly has a leverage of 1, give or take rounding.
 LEAST_SLACK = 1e-9
 
@@ -41,7 +40,7 @@ class Judge:
         self.independent_units = int(units.max()) + 1
         self._folds = []
         if self.independent_units < len(train):
-            folds = bundle(units, FOLDS, rng)
+            folds = bundle(units, INNER_FOLDS, rng)
             self._folds = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
 
     def error(self, jacobian: Array, ridge: float, fitted: Array, on_validation: Array) -> float:

@@ -8,10 +8,8 @@ import numpy as np
 from drymodel.arrays import Array, Indices
 from drymodel.formula import evaluate, parse
 from drymodel.models.fitted import Fitted, Floats, Record
-from drymodel.models.samples import Samples
+from drymodel.models.samples import CurveTarget, Samples
 from drymodel.physics.moisture import wet_basis
-
-Target = Literal["mr", "dr", "moisture_db", "moisture_wb"]
 
 _parsed = lru_cache(maxsize=64)(parse)
 
@@ -29,7 +27,7 @@ class CurveModel(Record):
     # For dr only: the times of the readings, as the rate is the fall to the next one.
     times: Floats
 
-    def predict(self, time: Array, target: Target) -> Array:
+    def predict(self, time: Array, target: CurveTarget) -> Array:
         ratio = self._ratio(time)
         if target == "mr":
             return ratio
@@ -49,7 +47,7 @@ class ThinLayer(Fitted):
     """The mean of the curves that were run at exactly a row's conditions; NaN if none was."""
 
     kind: Literal["thin_layer"] = "thin_layer"
-    target: Target
+    target: CurveTarget
     time_input: int
     curves: tuple[CurveModel, ...]
 

@@ -12,10 +12,10 @@ from drymodel.arrays import Indices
 from drymodel.errors import InputError, did_you_mean, listing
 from drymodel.jobs import run_jobs
 from drymodel.models.base import Context, Fit, Row, Spec
-from drymodel.models.samples import Curves, Samples
+from drymodel.models.samples import Curves, CurveTarget, Samples
 from drymodel.models.thin_layer.curve import EquationFit, fit_curve
 from drymodel.models.thin_layer.equations import EQUATIONS
-from drymodel.models.thin_layer.model import CurveModel, Target, ThinLayer, rows_by_curve
+from drymodel.models.thin_layer.model import CurveModel, ThinLayer, rows_by_curve
 from drymodel.physics.ranking import GOOD, parameter_rows
 from drymodel.settings import Names
 
@@ -73,7 +73,7 @@ class ThinLayerSpec(Spec):
             for name, fits in results.items()
             if fits[0].rank
         ]
-        target = cast(Target, train.target)
+        target = cast(CurveTarget, train.target)
         return Fit(
             ThinLayer(target=target, time_input=curves.time_input, curves=tuple(best)),
             facts=_facts(best, results),
@@ -95,9 +95,9 @@ def _checked_curves(train: Samples) -> Curves:
     curves = train.curves
     if curves is None:
         raise InputError("thin_layer fits drying curves. Add data.drying, which names the time.")
-    if train.target not in get_args(Target):
+    if train.target not in get_args(CurveTarget):
         raise InputError(
-            f"thin_layer gives {listing(get_args(Target))}, not {train.target!r}. "
+            f"thin_layer gives {listing(get_args(CurveTarget))}, not {train.target!r}. "
             "Put that target in a config of its own."
         )
     if train.target != "mr" and np.isnan(curves.removable_db).any():

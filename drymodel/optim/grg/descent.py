@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from drymodel.arrays import Array, Mask
-from drymodel.optim.driver import Step, Steps, Stop
+from drymodel.optim.driver import Step, Steps, Stop, relayed
 from drymodel.optim.grg.surface import Constraints, Objective, Surface, solve
 
 SUFFICIENT_FALL = 1e-4
@@ -37,12 +37,7 @@ def reduced_gradient(
     point = np.clip(surface.lift(start), surface.lower, surface.upper)
     goal = _Goal(lambda point: objective.value(point[:count]), gradient, curvature)
     steps = _descend(surface, goal, point, tolerance)
-    while True:
-        try:
-            step = next(steps)
-        except StopIteration as end:
-            return Stop(end.value)
-        yield Step(step.point[:count], step.loss)
+    return (yield from relayed(steps, lambda step: Step(step.point[:count], step.loss)))
 
 
 def feasible_point(constraints: Constraints, start: Array) -> Array | None:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from drymodel.analysis.bands import COVERAGE
-from drymodel.arrays import Array, Indices
-from drymodel.report.chart import INK, Axis, Chart, Panel, Series, around, extent, guide, spread
+from drymodel.arrays import Array, Indices, evenly_spaced
+from drymodel.report.chart import INK, Axis, Chart, Panel, Series, around, extent, guide
 from drymodel.report.subject import BAND, Subject, figure_name
 
 MOST_CONDITIONS = 6
@@ -27,7 +27,7 @@ def _chosen(subject: Subject, rows: Indices) -> tuple[dict[str, Indices], str]:
     conditions = subject.conditions[rows]
     present = np.flatnonzero(np.bincount(conditions))
     chosen: dict[str, Indices] = {}
-    for condition in present[spread(len(present), MOST_CONDITIONS)]:
+    for condition in present[evenly_spaced(len(present), MOST_CONDITIONS)]:
         members = np.flatnonzero(conditions == condition)
         name = subject.setting(subject.rows.x[rows[members[0]]], subject.condition_columns)
         chosen[name or "All curves"] = members

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from drymodel.analysis.predictor import Predictor
-from drymodel.arrays import Array
+from drymodel.arrays import Array, evenly_spaced
 from drymodel.report.chart import (
     GREY,
     Axis,
@@ -15,7 +15,6 @@ from drymodel.report.chart import (
     Series,
     Surface,
     extent,
-    spread,
     upright,
 )
 from drymodel.report.subject import BAND, Subject, figure_name
@@ -126,7 +125,7 @@ def _surface(subject: Subject, predictor: Predictor, across: _Sweep, up: _Sweep)
     if high - low <= 1e-9 * abs(high):
         return
     x = subject.rows.x[subject.rows.frame[predictor.target].notna().to_numpy()]
-    marked = np.unique(x[spread(len(x), _MOST_MARKED)][:, columns], axis=0)
+    marked = np.unique(x[evenly_spaced(len(x), _MOST_MARKED)][:, columns], axis=0)
     measured = Series("points", "Where there are readings", marked[:, 0], marked[:, 1], GREY)
     name = labels.axis(predictor.target)
     x_axis, y_axis = (Axis(labels.axis(subject.rows.inputs[column].name)) for column in columns)

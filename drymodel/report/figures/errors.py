@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from drymodel.arrays import evenly_spaced
 from drymodel.data.split import SUBSETS
 from drymodel.digits import near_one, significant
 from drymodel.models.scaling import InputScaling
-from drymodel.report.chart import STYLES, Axis, Chart, Panel, Series, extent, guide, spread, upright
+from drymodel.report.chart import STYLES, Axis, Chart, Panel, Series, extent, guide, upright
 from drymodel.report.labels import with_unit
 from drymodel.report.subject import SUBSET_NAMES, Predictions, Subject, figure_name
 
@@ -137,7 +138,7 @@ def cumulative_error(subject: Subject, target: str) -> Iterator[Chart]:
     series = []
     for style, model, each in zip(range(STYLES), found, found.values(), strict=False):
         errors = np.sort(100 * np.abs(1 - each.predicted / each.observed)[each.observed != 0])
-        shown = spread(len(errors), 150)
+        shown = evenly_spaced(len(errors), 150)
         share = 100 * (shown + 1) / len(errors)
         series.append(Series("line", model, errors[shown], share, style))
     # The long tail of the worst model would squeeze the others into a corner.

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from drymodel.arrays import evenly_spaced
 from drymodel.models.thin_layer import ThinLayer
-from drymodel.report.chart import STYLES, Axis, Chart, Panel, Series, extent, spread
+from drymodel.report.chart import STYLES, Axis, Chart, Panel, Series, extent
 from drymodel.report.figures.curves import MOST_CONDITIONS, times_of
 from drymodel.report.subject import Subject, figure_name
 
@@ -23,7 +24,7 @@ def thin_layer_fits(subject: Subject, name: str) -> Iterator[Chart]:
         by_condition = {tuple(curve.conditions): curve for curve in reversed(curves)}
         curves = [by_condition[key] for key in sorted(by_condition)]
     series = []
-    for style, place in enumerate(spread(len(curves), MOST_CONDITIONS)):
+    for style, place in enumerate(evenly_spaced(len(curves), MOST_CONDITIONS)):
         curve = curves[place]
         rows, label = groups == names.index(curve.curve), f"{curve.curve}: {curve.equation}"
         times = np.linspace(*extent(time[rows]), 100)
