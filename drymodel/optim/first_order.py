@@ -12,8 +12,9 @@ from drymodel.optim.driver import Step, Steps, Stop
 PROBE, FIRST_DAMPING = 5e-5, 5e-7
 # Epochs to the first restart. Sensitivities change fastest early on, so the gaps then double.
 FIRST_CYCLE = 10
-# As a share of the mean: a weight that hardly matters yet must not be thrown far.
-SENSITIVITY_FLOOR = 0.01
+# As a share of the mean: a weight that hardly matters yet must not be thrown far. A lower floor
+# is quicker on smooth functions, but predicts unseen wells worse.
+SENSITIVITY_FLOOR = 0.1
 
 
 class Differentiable(Protocol):

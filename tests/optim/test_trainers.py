@@ -85,7 +85,7 @@ def test_scg_is_not_slowed_by_weights_of_unlike_scales():
     rng = np.random.default_rng(0)
     design = rng.normal(size=(2000, 60)) * np.geomspace(1, 20, 60)
     problem = Regression(Linear(design), design.sum(axis=1), SquaredLoss())
-    assert_allclose(drive(TRAINERS["scg"](problem, np.zeros(60)), 10).point, 1, atol=0.01)
+    assert_allclose(drive(TRAINERS["scg"](problem, np.zeros(60)), 10).point, 1, atol=0.05)
     assert_allclose(problem.sensitivities(), np.square(design).sum(axis=0), rtol=1e-4)
 
 
