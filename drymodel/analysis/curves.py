@@ -19,6 +19,8 @@ from drymodel.physics.drying_time import JOULES_PER_KWH, SECONDS, common_ratio, 
 from drymodel.physics.estimate import Estimate
 
 _COMPARED = ("drying_time", "diffusivity_m2_s", "energy_kwh", "specific_energy_mj_kg")
+# Columns of curves.csv that a condition might also be called.
+_OWN_COLUMNS = {"curve", "readings", "duration", "final_mr", "time_unit", *_COMPARED}
 _POOR_R2 = 0.9
 
 
@@ -45,7 +47,11 @@ class _Study:
         self.first = order[starts]
         self.names: list[str] = names[codes[self.first]].tolist()
         self.rows: list[Indices] = np.split(order, starts[1:])
-        self.conditions = [name for name in dataset.spec.inputs if name != drying.time]
+        conditions = [name for name in dataset.spec.inputs if name != drying.time]
+        self.conditions = [f"{name}_input" if name in _OWN_COLUMNS else name for name in conditions]
+        self.frame = self.frame.assign(
+            **{f"{n}_input": self.frame[n] for n in {*conditions} & _OWN_COLUMNS}
+        )
         self.size = drying.half_thickness_mm if drying.geometry == "slab" else drying.radius_mm
 
     def quantity(self, given: float | str | None) -> Array:

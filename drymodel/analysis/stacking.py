@@ -11,7 +11,7 @@ from itertools import combinations
 import numpy as np
 
 from drymodel.analysis.folds import Fold
-from drymodel.arrays import Array, Mask
+from drymodel.arrays import Array, Indices, Mask
 from drymodel.errors import InputError
 from drymodel.models.base import Fit, ModelSettings
 from drymodel.models.committee import CommitteeSpec, Weighting
@@ -46,6 +46,7 @@ class Stack:
     folds: Sequence[Fold]
     x: Array
     observed: Array
+    units: Indices  # Shared by rows that are not independent.
     usable: Mask  # The rows that weights may be learnt on.
 
     def fit(self) -> tuple[Fit, int, Array]:
@@ -91,7 +92,8 @@ class Stack:
         if not rows.any():
             # Two folds leave nothing to learn weights from.
             return Weighting(dict.fromkeys(names, 1 / len(names)), 0.0)
-        return spec.weigh({name: predicted[name][rows] for name in names}, self.observed[rows])
+        left_out = {name: predicted[name][rows] for name in names}
+        return spec.weigh(left_out, self.observed[rows], len(np.unique(self.units[rows])))
 
     def _errors(self, by_candidate: Array, rows: Mask) -> list[float]:
         if len(by_candidate) == 1 or not rows.any():

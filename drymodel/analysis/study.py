@@ -152,10 +152,11 @@ def _committee(
     members: Mapping[str, Member],
     folds: Sequence[Fold],
 ) -> Result:
-    observed = rows.samples(target).y
+    samples = rows.samples(target)
     scored = np.any([fold.scored for fold in folds], axis=0)
-    usable = rows.within(search.first.fit_on) & ~np.isnan(observed) & scored
-    fit, chosen, predicted = Stack(search, settings, members, folds, rows.x, observed, usable).fit()
+    usable = rows.within(search.first.fit_on) & ~np.isnan(samples.y) & scored
+    stack = Stack(search, settings, members, folds, rows.x, samples.y, samples.units(), usable)
+    fit, chosen, predicted = stack.fit()
     # Even a member that was passed over has had a part in the choice.
     involved = search.candidates[chosen].eligible(settings)
     learnt_from = {*search.first.fit_on}.union(*(settings[name].fit_on for name in involved))

@@ -11,6 +11,7 @@ Scores = Mapping[str, Mapping[str, Any]]  # One model's rows of metrics.csv, by 
 # Left-out error as a share of the naive guess's, from which a model has learnt nothing general.
 HARDLY_BETTER = 0.9
 _FLATTERED = 3.0
+MOST_INDEPENDENT_FIRST = ("holdout", "test", "validation")
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ def choose_model(scores: Mapping[str, Scores], measure: str = "rmse") -> Choice:
         }
         if errors and len(scores) > 1:
             best = min(errors, key=errors.__getitem__)
+            if len(errors) == 1:
+                return Choice(best, f"it alone has a {words} score on rows it was not fitted on")
             return Choice(best, f"it has the lowest {words} {measure.upper()}")
     reason = "it is listed first" if len(scores) > 1 else "it is the only model that predicts"
     return Choice(next(iter(scores)), reason)
@@ -36,7 +39,7 @@ def choose_model(scores: Mapping[str, Scores], measure: str = "rmse") -> Choice:
 
 def unseen_rows(scores: Scores) -> Mapping[str, Any] | None:
     """The most independent score on the split's own rows, if the model has one."""
-    rows = (scores.get(subset) for subset in ("holdout", "test", "validation"))
+    rows = (scores.get(subset) for subset in MOST_INDEPENDENT_FIRST)
     return next((row for row in rows if row and not row["seen"]), None)
 
 

@@ -4,7 +4,7 @@ import json
 import math
 import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from drymodel import limits
@@ -29,7 +29,7 @@ def load_config(
         path = Path(source)
         document, folder, name = read_document(path), path.absolute().parent, path.stem
     if data is not None:
-        _replace_data(document, data)
+        _replace_data(document, data, folder)
     for key, text in map(split_assignment, assignments):
         document.set(key, parse_yaml(text, f"--set {key}")[0])
 
@@ -48,10 +48,10 @@ def load_config(
     return Config(study.model_copy(update={"data": study.data.located(folder)}), models)
 
 
-def _replace_data(document: Document, data: Path) -> None:
+def _replace_data(document: Document, data: Path, folder: Path) -> None:
     before = document.values.get("data")
     document.set("data.path", str(data.absolute()))
-    if isinstance(before, dict) and PureWindowsPath(str(before.get("path"))).name != data.name:
+    if isinstance(before, dict) and (folder / str(before.get("path"))).resolve() != data.resolve():
         # These speak of the file that is being replaced.
         for key in ("simulated", "exclude"):
             document.values["data"].pop(key, None)

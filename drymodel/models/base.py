@@ -106,7 +106,7 @@ class Spec(ModelSettings):
 
     @abstractmethod
     def fit(self, train: Samples, validation: Samples, context: Context) -> Fit:
-        """Fit once. `validation` may be empty. Call models.fitting.fit_model, not this."""
+        """Fit once. `validation` may be empty. models.fitting adds restarts and ensembles."""
 
 
 class RandomStartSpec(Spec):

@@ -19,7 +19,8 @@ from drymodel.optim.loss import LossName, make_loss, prediction_error
 from drymodel.settings import Names
 
 CONSTANT = "(constant)"  # Its name in committee.csv.
-_REWEIGHTINGS = 50
+_REWEIGHTINGS = 20
+_WEIGHT_SPREAD = 0.25
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,8 @@ class CommitteeSpec(ModelSettings):
             raise InputError("a committee needs two or more other models. Add them under `models`.")
         return list(self.members or usable)
 
-    def weigh(self, left_out: Mapping[str, Array], observed: Array) -> Weighting:
+    def weigh(self, left_out: Mapping[str, Array], observed: Array, units: int) -> Weighting:
+        """`units` counts the independent rows, wells or conditions among those left out."""
         errors = {name: prediction_error(self.loss, observed, left_out[name]) for name in left_out}
         ranked = sorted((name for name in errors if errors[name] < np.inf), key=errors.__getitem__)
         if not ranked:
@@ -96,20 +98,33 @@ class CommitteeSpec(ModelSettings):
         design = np.column_stack([left_out[name] for name in names])
         if self.weights == "linear":
             design = np.column_stack([design, np.ones(len(observed))])
-        solution = self._solve(design, observed)
+        solution = self._solve(design, observed, units)
         constant = float(solution[-1]) if self.weights == "linear" else 0.0
         return Weighting(dict(zip(names, solution.tolist(), strict=False)), constant)
 
-    def _solve(self, design: Array, observed: Array) -> Array:
+    def _solve(self, design: Array, observed: Array, units: int) -> Array:
         """Reweighted least squares, which is plain least squares for the squared loss."""
         loss = make_loss(self.loss, observed)
         root = np.ones(len(observed))
         for _ in range(_REWEIGHTINGS):
             rows, wanted = design * root[:, None], observed * root
-            convex = self.weights == "convex"
-            solution = convex_weights(rows, wanted) if convex else np.linalg.lstsq(rows, wanted)[0]
+            if self.weights == "convex":
+                solution = _near_equal_weights(rows, wanted, units)
+            else:
+                solution = np.linalg.lstsq(rows, wanted)[0]
             row_weights = loss.weights(design @ solution - observed)
             if row_weights is None:
                 break
             root = np.sqrt(row_weights)
         return solution
+
+
+def _near_equal_weights(predictions: Array, observed: Array, units: int) -> Array:
+    """The likeliest convex weights, if each was expected to lie within about 0.25 of equal.
+
+    A few dozen wells cannot tell similar members apart, and unequal weights would fit their luck.
+    """
+    members = predictions.shape[1]
+    least_error = np.linalg.norm(predictions - observed[:, None], axis=0).min()
+    pull = least_error / (_WEIGHT_SPREAD * units**0.5) * (np.eye(members) - 1 / members)
+    return convex_weights(np.vstack([predictions, pull]), np.append(observed, np.zeros(members)))

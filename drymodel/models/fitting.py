@@ -43,10 +43,6 @@ class _Attempt:
     seconds: float
 
 
-def fit_model(spec: Spec, train: Samples, validation: Samples, context: Context) -> Fit:
-    return fit_all([Request(Search((spec,)), train, validation, context)])[0].fit
-
-
 def fit_all(requests: Sequence[Request], progress: Progress | None = None) -> list[Outcome]:
     selections = [_Selection(request) for request in requests]
     trials = [selection.trials() for selection in selections]

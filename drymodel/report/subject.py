@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from drymodel.analysis.bands import COVERAGE
+from drymodel.analysis.verdict import MOST_INDEPENDENT_FIRST
 from drymodel.arrays import Array, Indices
 from drymodel.data.split import SUBSETS
 from drymodel.models.samples import distinct_rows
@@ -45,8 +46,7 @@ class Subject:
         self.data = run.config.study.data
         self.labels = Labels(self.data)
         self._parts: dict[tuple[str, ...], dict[Any, pd.DataFrame]] = {}
-        models = run.config.models
-        self.predicting = [name for name in models if not models[name].first.describes_curves]
+        self.predicting = run.predicting
         # By target; empty where the run only describes curves.
         self.best = {t: run.default_model(t).model for t in run.targets if self.predicting}
 
@@ -72,7 +72,7 @@ class Subject:
     def unseen_subset(self, target: str) -> str | None:
         """The most independent subset that none of the models was fitted on."""
         scores = self.run.scores(target)
-        for subset in ("holdout", "test", "validation"):
+        for subset in MOST_INDEPENDENT_FIRST:
             rows = [scores[model].get(subset) for model in self.predicting]
             if rows and all(row and not row["seen"] for row in rows):
                 return subset

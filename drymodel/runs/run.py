@@ -21,6 +21,7 @@ from drymodel.data.split import SUBSETS
 from drymodel.errors import InputError, did_you_mean, listing
 from drymodel.jobs import one_blas_thread
 from drymodel.models.base import ModelSettings
+from drymodel.models.committee import CommitteeSpec
 from drymodel.models.fitted import Fitted, load_fitted
 from drymodel.runs.manifest import FitEntry, damaged, read_manifest
 from drymodel.runs.tables import read_table
@@ -153,19 +154,29 @@ class Run:
                 scores.setdefault(row["model"], {})[row["subset"]] = row
         return dict(scores)
 
+    @property
+    def predicting(self) -> list[str]:
+        """The models that can predict a curve that was not measured."""
+        models = self.config.models
+        return [name for name in models if not models[name].first.describes_curves]
+
+    def _trained_elsewhere(self, name: str) -> bool:
+        settings = {other: search.first for other, search in self.config.models.items()}
+        spec = settings[name]
+        parts = spec.eligible(settings) if isinstance(spec, CommitteeSpec) else [name]
+        return any(settings[part].start_file for part in parts)
+
     def default_model(self, target: str) -> Choice:
         self.entry(self.model_names[0], target)
-        models, scores = self.config.models, self.scores(target)
-        predicting = [name for name in models if not models[name].first.describes_curves]
-        if not predicting:
+        if not self.predicting:
             raise InputError(
                 f"Run {self.id} only describes the curves that were measured. Add a `kinetic` "
                 f"model to predict others, or ask for --model {self.model_names[0]}."
             )
+        models, scores = self.config.models, self.scores(target)
         # A model trained elsewhere may have seen the rows that would judge it.
-        predicting = [
-            name for name in predicting if not models[name].first.start_file
-        ] or predicting
+        own = [name for name in self.predicting if not self._trained_elsewhere(name)]
+        predicting = own or self.predicting
         relative = all(models[name].loss == "relative" for name in predicting)
         return choose_model(
             {name: scores[name] for name in predicting}, "mape" if relative else "rmse"

@@ -151,7 +151,8 @@ def _study(data: Mapping[str, Any], dataset: Dataset | None) -> dict[str, Any]:
         models = {"ann": net | relative, "equation": {"type": "correlation"} | relative}
     else:
         models = {"ann": net | {"trainer": "br"}, "rbf": {"type": "rbf"}}
-    return ({"split": "none"} if rows < _FEW_ROWS else {}) | {"models": models}
+    unsplit = {"split": "none", "crossval": {}} if rows < _FEW_ROWS else {}
+    return unsplit | {"models": models}
 
 
 def _all_positive(dataset: Dataset) -> bool:

@@ -1,6 +1,5 @@
 """Score a run's saved models again, on its own rows or on new ones."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,16 +7,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from drymodel.analysis.results import Key, score_tables
-from drymodel.analysis.rows import StudyRows, encode
+from drymodel.analysis.results import score_tables
+from drymodel.analysis.rows import encode
 from drymodel.analysis.scores import known_correlations, naive_guess, score_row
 from drymodel.arrays import Array
-from drymodel.config.experiment import CompareSpec
 from drymodel.data.dataset import Dataset, load_dataset
 from drymodel.errors import InputError
 from drymodel.jobs import one_blas_thread
 from drymodel.models.samples import distinct_rows
 from drymodel.runs.run import Run
+from drymodel.workflows.comparison import comparison_tables
 
 
 @dataclass(frozen=True)
@@ -112,34 +111,3 @@ def _also_fitted(run: Run, model: str, target: str, new: Array) -> int:
     # In single precision, so that a copy saved with fewer digits is still known.
     numbers = distinct_rows(np.vstack([old, new]).astype(np.float32))
     return int(np.isin(numbers[len(old) :], numbers[: len(old)]).sum())
-
-
-def comparison_tables(
-    rows: StudyRows, compare: CompareSpec | None, predicted: Mapping[Key, Array]
-) -> tuple[dict[str, pd.DataFrame], tuple[str, ...]]:
-    """anova.csv, lsd.csv and bias.csv, and sentences on how they were made."""
-    if compare is None:
-        return {}, ()
-    from drymodel.analysis.comparison import compare_methods
-
-    tables: dict[str, list[dict[str, object]]] = {"anova": [], "lsd": [], "bias": []}
-    notes = []
-    time = rows.data.drying.time if rows.data.drying else None
-    for target in rows.data.targets:
-        by_model = {model: values for (model, of), values in predicted.items() if of == target}
-        found = compare_methods(
-            rows.frame,
-            by_model,
-            target,
-            compare.by,
-            compare.alpha,
-            compare.test,
-            rows.data.group,
-            time,
-        )
-        for name, table in zip(tables, (found.anova, found.means, found.bias), strict=True):
-            tables[name] += [{"target": target, **row} for row in table]
-        notes.append(found.reason or found.unit)
-    return {name: pd.DataFrame(table) for name, table in tables.items()}, tuple(
-        dict.fromkeys(notes)
-    )

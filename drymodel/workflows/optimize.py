@@ -46,9 +46,9 @@ def optimize(
     levels = {}
     for limit in subject_to:
         name, _, level = (part.strip(" =`'\"") for part in limit.partition("="))
-        if found := [at for at, given in enumerate(inputs) if given.levels and given.name == name]:
-            levels[found[0]] = int(
-                encode(pd.DataFrame({name: [level or "?"]}), [inputs[found[0]]])[0, 0]
+        if texts := [at for at, given in enumerate(inputs) if given.levels and given.name == name]:
+            levels[texts[0]] = int(
+                encode(pd.DataFrame({name: [level or "?"]}), [inputs[texts[0]]])[0, 0]
             )
             continue
         for condition in parse_conditions(limit, known):

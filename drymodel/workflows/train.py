@@ -21,7 +21,7 @@ from drymodel.runs.folders import check_writable, new_run_folder
 from drymodel.runs.run import Run
 from drymodel.runs.tables import WriteError
 from drymodel.runs.writing import Contents, write_run
-from drymodel.workflows.evaluate import comparison_tables
+from drymodel.workflows.comparison import comparison_tables
 from drymodel.workflows.prepare import Prepared, prepare
 from drymodel.workflows.report import report as build_report
 

@@ -9,9 +9,10 @@ from numpy.testing import assert_array_equal
 
 from drymodel.models.base import Context
 from drymodel.models.fitted import load_fitted
-from drymodel.models.fitting import fit_model
+from drymodel.models.fitting import Request, fit_all
 from drymodel.models.registry import SPEC_TYPES, find_class
 from drymodel.models.samples import Curves, Input, Samples
+from drymodel.models.search import Search
 
 NET = {"type": "mlp", "neurons": [4, 3], "activation": ["tansig", "logsig"], "epochs": 150}
 FUZZY = {"type": "anfis", "memberships": 2, "epochs": 15}
@@ -46,7 +47,8 @@ def fit(settings, samples, validated=True):
     spec = find_class(SPEC_TYPES[settings["type"]]).model_validate(settings)
     aside = (np.arange(len(samples)) % 6 == 4) & validated
     spec.check(samples.take(~aside))
-    return fit_model(spec, samples.take(~aside), samples.take(aside), Context(3)).model
+    request = Request(Search((spec,)), samples.take(~aside), samples.take(aside), Context(3))
+    return fit_all([request])[0].fit.model
 
 
 every_case = pytest.mark.parametrize(

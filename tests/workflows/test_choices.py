@@ -48,7 +48,7 @@ def test_another_model_in_the_config_changes_nothing(fit_table, smooth):
 
 
 @pytest.mark.parametrize("loss", ["squared", "relative"])
-def test_convex_weights_match_slsqp(loss):
+def test_with_ample_evidence_convex_weights_match_slsqp(loss):
     rng = np.random.default_rng(2)
     y = rng.uniform(1, 9, 200)
     members = np.array([y + rng.normal(bias, 0.5, 200) for bias in (0.2, -0.4, 0.0, 3.0)])
@@ -59,15 +59,26 @@ def test_convex_weights_match_slsqp(loss):
 
     total = {"type": "eq", "fun": lambda weights: weights.sum() - 1}
     best = minimize(error, np.full(4, 0.25), bounds=[(0, 1)] * 4, constraints=total, tol=1e-12)
-    found = CommitteeSpec(loss=loss).weigh(dict(zip("abcd", members, strict=True)), y).weights
+    found = (
+        CommitteeSpec(loss=loss).weigh(dict(zip("abcd", members, strict=True)), y, 10**9).weights
+    )
     weights = np.array([found[name] for name in "abcd"])
     assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
     assert error(weights) <= best.fun * 1.001
 
 
+def test_few_groups_leave_similar_members_near_equal_but_still_expose_a_bad_one():
+    shared = np.tile([-1.0, 1.0], 150)
+    similar = {"a": shared + 0.1, "b": shared + 0.2}
+    weigh = CommitteeSpec().weigh
+    assert weigh(similar, np.zeros(300), 10**9).weights["b"] < 0.1
+    assert weigh(similar, np.zeros(300), 10).weights["b"] > 0.45
+    assert weigh(similar | {"bad": shared + 20}, np.zeros(300), 10).weights["bad"] < 0.01
+
+
 def test_linear_weights_recover_a_constant():
     a, b = np.random.default_rng(3).normal(size=(2, 30))
-    weighting = CommitteeSpec(weights="linear").weigh({"a": a, "b": b}, 2 * a - b + 5)
+    weighting = CommitteeSpec(weights="linear").weigh({"a": a, "b": b}, 2 * a - b + 5, 30)
     assert {**weighting.weights, "c": weighting.constant} == pytest.approx(
         {"a": 2, "b": -1, "c": 5}
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from drymodel.analysis.verdict import unseen_rows
+from drymodel.analysis.verdict import MOST_INDEPENDENT_FIRST, unseen_rows
 from drymodel.cli.output import cell, label_simulated, print_json, say, show_grid, show_table, tell
 from drymodel.cli.views.data import split_sentence, tell_reading
 from drymodel.cli.views.scores import left_out_title, say_zeros, warn_about_fits
@@ -107,7 +107,7 @@ def _show_summary(run: Run, target: str) -> None:
     unseen = {name: unseen_rows(by_subset) for name, by_subset in scores.items()}
     # One subset for the whole column: the most independent that any model has.
     subsets = {row["subset"] for row in unseen.values() if row}
-    subset = next((name for name in ("holdout", "test", "validation") if name in subsets), None)
+    subset = next((name for name in MOST_INDEPENDENT_FIRST if name in subsets), None)
     blocks = {"fitted": "fitted"}
     if subset:
         blocks[subset] = subset
@@ -135,6 +135,8 @@ def _show_summary(run: Run, target: str) -> None:
         legend.append(
             f"{subset}: whole {noun}" if whole else f"{subset}: random rows of known {noun}"
         )
+    if subset == "validation":
+        legend.append("validation rows steered the fits, so their scores are hopeful")
     if "crossval" in blocks:
         legend.append(f"left out: {left_out_title(run)}")
     if len(blocks) == 1:

@@ -72,8 +72,10 @@ def _check_undeclared(name: str, train: Samples, unused_inputs: list[str]) -> No
             f" add it to data.inputs. {way_out}"
         )
     long = len(name) >= LONG_NAME
-    columns = [described.name for described in train.inputs]
-    columns += [train.target, *train.other_columns] if long else []
+    # A short name beside an input that the formula also uses, as in a*A, is plainly a parameter.
+    columns = unused_inputs
+    if long:
+        columns = [*(given.name for given in train.inputs), train.target, *train.other_columns]
     alike = [column for column in columns if column.casefold() == name.casefold()]
     if long:
         alike += get_close_matches(name, unused_inputs, n=1, cutoff=0.75)

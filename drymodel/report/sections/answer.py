@@ -58,7 +58,8 @@ def _for_target(subject: Subject, target: str) -> Answer:
     text = f"{kind} was chosen as {reason}."
     measures = []
     if unseen:
-        measures.append(_measure(subject, f"Error on {unseen['n']:,} unseen rows", unseen))
+        rows = "validation" if unseen["subset"] == "validation" else "unseen"
+        measures.append(_measure(subject, f"Error on {unseen['n']:,} {rows} rows", unseen))
     if left_out:
         noun = subject.left_out_noun
         where = "in cross-validation" if noun == "row" else f"on an unseen {noun}"
@@ -104,7 +105,13 @@ def _cautions(subject: Subject) -> Iterator[str]:
         if verdict := run.verdict(model, target):
             yield verdict
         scores = run.scores(target)[model]
-        if "crossval" not in scores and not unseen_rows(scores):
+        unseen = unseen_rows(scores)
+        if "crossval" not in scores and unseen and unseen["subset"] == "validation":
+            yield (
+                "The validation rows steered the fits and the choice of model, so their errors "
+                "are hopeful. Set a holdout aside for an independent score."
+            )
+        if "crossval" not in scores and not unseen:
             yield (
                 "No rows were left unseen, so these errors show how well the models fit, and not "
                 "how well they predict."

@@ -1,0 +1,41 @@
+"""The tables of the config's `compare` block, which `train` saves and `evaluate` recomputes."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from drymodel.analysis.results import Key
+from drymodel.analysis.rows import StudyRows
+from drymodel.arrays import Array
+from drymodel.config.experiment import CompareSpec
+
+
+def comparison_tables(
+    rows: StudyRows, compare: CompareSpec | None, predicted: Mapping[Key, Array]
+) -> tuple[dict[str, pd.DataFrame], tuple[str, ...]]:
+    """anova.csv, lsd.csv and bias.csv, and sentences on how they were made."""
+    if compare is None:
+        return {}, ()
+    from drymodel.analysis.comparison import compare_methods
+
+    tables: dict[str, list[dict[str, object]]] = {"anova": [], "lsd": [], "bias": []}
+    notes = []
+    time = rows.data.drying.time if rows.data.drying else None
+    for target in rows.data.targets:
+        by_model = {model: values for (model, of), values in predicted.items() if of == target}
+        found = compare_methods(
+            rows.frame,
+            by_model,
+            target,
+            compare.by,
+            compare.alpha,
+            compare.test,
+            rows.data.group,
+            time,
+        )
+        for name, table in zip(tables, (found.anova, found.means, found.bias), strict=True):
+            tables[name] += [{"target": target, **row} for row in table]
+        notes.append(found.reason or found.unit)
+    return {name: pd.DataFrame(table) for name, table in tables.items()}, tuple(
+        dict.fromkeys(notes)
+    )
