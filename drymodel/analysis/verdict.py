@@ -54,7 +54,7 @@ def verdict(model: str, scores: Scores, left_out: Sequence[str], drying: bool) -
     error, naive, target = crossval["rmse"], crossval["baseline_rmse"], crossval["target"]
     if not np.isfinite(error):
         return f"{model} could not predict {target} for {new}."
-    flattering = unseen_rows(scores) or scores["all"]
+    flattering = unseen_rows(scores) or scores["fitted"]
     if error >= HARDLY_BETTER * naive and naive > 0:
         how = "worse than" if error > 1.05 * naive else "about as bad as"
         guess = f"for {new} its RMSE is {error:.3g}, {how} always guessing the mean ({naive:.3g})"
