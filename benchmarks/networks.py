@@ -99,7 +99,7 @@ def installed(rivals):
 
 
 def blas_seconds(work):
-    """One Gram matrix, and the two Cholesky solves that Marquardt's rule averages per epoch."""
+    """One Gram matrix, and one Cholesky solve: the least that an epoch needs."""
     size = len(work.task(1).start)
     jacobian = np.random.default_rng(0).normal(size=(max(size, work.rows), min(size, work.rows)))
     jacobian = jacobian.astype(np.float64 if work.rows < size else np.float32)
@@ -108,8 +108,7 @@ def blas_seconds(work):
     def calls():
         for _ in range(10):
             gram = syrk(1.0, jacobian.T, lower=True)
-            for _ in range(2):
-                lapack.dposv(gram, gram[:, 0], lower=True)
+            lapack.dposv(gram, gram[:, 0], lower=True)
 
     return cpu_seconds(calls) / 10
 

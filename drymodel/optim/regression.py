@@ -33,7 +33,7 @@ class Precision:
             self._failed_at = max(self._failed_at, damping)
 
     def single_will_do(self) -> bool:
-        # The next epoch begins at a tenth of the last damping.
+        # The next epoch begins at no less than a tenth of the last damping.
         return self._damping / 10 > 2 * self._failed_at
 
 

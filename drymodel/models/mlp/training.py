@@ -14,7 +14,7 @@ from drymodel.models.surface_fit import GAUSS_NEWTON_PACE, GRADIENT_PACE, Surfac
 from drymodel.optim.bayes import BayesianRegression
 from drymodel.optim.driver import Stop, Training
 from drymodel.optim.first_order import resilient_backpropagation, scaled_conjugate_gradient
-from drymodel.optim.lm import levenberg_marquardt
+from drymodel.optim.lm import Damping, levenberg_marquardt
 
 if TYPE_CHECKING:
     from drymodel.models.mlp.spec import MlpSpec
@@ -37,7 +37,9 @@ def train_network(
     rows = len(train)
     match spec.trainer:
         case "lm":
-            steps = levenberg_marquardt(problem, start, least_gradient=1e-7 * rows)
+            # The other losses reweight their rows each epoch, so a predicted fall means less.
+            rule = Damping(by_gain=spec.loss == "squared")
+            steps = levenberg_marquardt(problem, start, rule, least_gradient=1e-7 * rows)
         case "br":
             bayesian = BayesianRegression(problem, fitting.groups)
             steps = bayesian.steps(start)

@@ -31,7 +31,8 @@ NOT_REFINED = "refinement did not lower the error on unseen rows"
 def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context: Context) -> Fit:
     scalings = inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
     rng = context.rng()
-    judge = Judge(_sample(train, rng), _sample(validation, rng), scalings, spec.loss, rng)
+    sampled = train.at_most(SAMPLED_ROWS, rng), validation.at_most(SAMPLED_ROWS, rng)
+    judge = Judge(*sampled, scalings, spec.loss, rng)
     refiner = Refiner(scalings, spec.loss, spec.epochs, spec.patience, context)
     counts, spreads = spec.neuron_counts(inputs, len(train)), spec.spreads(inputs)
     unrefined = list(unrefined_networks(judge, counts, spreads, rng))
@@ -60,12 +61,6 @@ def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context:
     warnings = () if math.isfinite(training.loss) else (broke_off(Stop.NOT_FINITE),)
     model = _saved(best.layout, training.point, inputs, target)
     return Fit(model, history, facts, warnings, tables)
-
-
-def _sample(rows: Samples, rng: np.random.Generator) -> Samples:
-    if len(rows) <= SAMPLED_ROWS:
-        return rows
-    return rows.take(rng.choice(len(rows), SAMPLED_ROWS, replace=False))
 
 
 def _saved(layout: Layout, point: Array, inputs: InputScaling, target: TargetScaling) -> Rbf:
