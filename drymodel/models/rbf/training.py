@@ -31,8 +31,8 @@ NOT_REFINED = "refinement did not lower the error on unseen rows"
 def train_network(spec: "RbfSpec", train: Samples, validation: Samples, context: Context) -> Fit:
     scalings = inputs, target = InputScaling.of(train), TargetScaling.of(train.y)
     rng = context.rng()
-    sampled = train.at_most(SAMPLED_ROWS, rng), validation.at_most(SAMPLED_ROWS, rng)
-    judge = Judge(*sampled, scalings, spec.loss, rng)
+    judging = train.at_most(SAMPLED_ROWS, rng), validation.at_most(SAMPLED_ROWS, rng)
+    judge = Judge(*judging, scalings, spec.loss, rng)
     refiner = Refiner(scalings, spec.loss, spec.epochs, spec.patience, context)
     counts, spreads = spec.neuron_counts(inputs, len(train)), spec.spreads(inputs)
     unrefined = list(unrefined_networks(judge, counts, spreads, rng))
