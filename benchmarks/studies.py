@@ -4,7 +4,7 @@ Each seed draws a design, the physics of a material, how the factors act on it, 
 habits: replicates, scatter, sampling and when to stop. None of it is Page's equation or a spline.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, product
 
 import numpy as np
@@ -15,6 +15,9 @@ from drymodel.models.samples import Curves, Input, Samples
 DESIGNS = ("one factor", "two factors", "one at a time", "factorial", "Box-Behnken", "fraction")
 PHYSICS = ("slab", "sphere", "constant rate", "two pools", "microwave")
 SCHEDULES = ("until dry", "fixed window", "stopped early")
+# In a short test all curves share a few times and end at mr 0.4 to 0.8. With "levels", the factors
+# set where drying stops more than how fast it goes, as in osmotic drying or pressing.
+KINDS = ("usual", "short test", "levels")
 
 # Each factor's usual lowest level, and the ratio of its highest level to that.
 RANGES = {
@@ -31,11 +34,14 @@ RANGES = {
 TEXT = "pretreatment"
 # Roughly; the Gaussian process among the peers slows with the cube of this.
 MOST_ROWS = 300
+# The share of the usual scatter that is left in a careful laboratory.
+CAREFUL = 0.2
 
 
 @dataclass(frozen=True)
 class Study:
     design: str
+    kind: str
     physics: str
     schedule: str
     samples: Samples
@@ -57,8 +63,22 @@ def study(seed: int) -> Study:
         ),
     )
     inputs = tuple(Input(name, tuple("ABCDEF") if name == TEXT else ()) for name in names)
-    material = _Material.draw(physics, names, coded, effects - effects.mean(axis=0), rng)
-    return Study(design, physics, schedule, _measure(material, settings, inputs, schedule, rng))
+    habits = np.random.default_rng([seed, 2027])
+    kind, careful = str(habits.choice(KINDS, p=[0.5, 0.25, 0.25])), habits.random() < 0.4
+    relevance = np.ones(len(names))
+    if habits.random() < 0.4:  # Some of the factors turn out hardly to matter.
+        idle = habits.permutation(len(names))[: habits.integers(1, 3)][: len(names) - 1]
+        relevance[idle] = habits.choice([0.0, 0.1], len(idle))
+    effects = (effects - effects.mean(axis=0)) * relevance
+    material = _Material.draw(physics, names, coded, effects, relevance, careful, rng)
+    if kind == "levels":
+        material = material.levelling_off(effects, habits)
+    window = None
+    if kind != "usual":
+        schedule = "fixed window"
+        window = habits.uniform(0.4, 1.2) if kind == "short test" else habits.uniform(2, 8)
+    samples = _measure(material, settings, inputs, schedule, window, careful, rng)
+    return Study(design, kind, physics, schedule, samples)
 
 
 def _design(design: str, rng: np.random.Generator) -> Array:
@@ -131,20 +151,29 @@ class _Material:
 
     @classmethod
     def draw(
-        cls, physics: str, names: list[str], coded: Array, effects: Array, rng: np.random.Generator
+        cls,
+        physics: str,
+        names: list[str],
+        coded: Array,
+        effects: Array,
+        relevance: Array,
+        careful: bool,
+        rng: np.random.Generator,
     ) -> "_Material":
-        count, signed = len(coded), 2 * coded - 1
+        count, signed = len(coded), (2 * coded - 1) * relevance
+        stray = CAREFUL if careful else 1.0
         log_time = effects.sum(axis=1)
         if rng.random() < 0.3:  # Resistances in series add; they do not multiply.
             log_time = np.log(np.exp(len(names) ** 0.7 * effects).mean(axis=1))
         strength = rng.choice([0.0, 0.03, 0.1])
         for one, other in combinations(signed.T, 2):
             log_time = log_time + rng.normal(0, strength) * one * other
-        log_time += rng.standard_t(4, count) * rng.choice([0.01, 0.03, 0.06, 0.12])
+        log_time += stray * rng.standard_t(4, count) * rng.choice([0.01, 0.03, 0.06, 0.12])
         shape = rng.normal(0, 0.7) + signed @ rng.normal(0, rng.choice([0.05, 0.3]), len(names))
-        shape += rng.normal(0, 0.4) * log_time + rng.normal(0, rng.choice([0.05, 0.25]), count)
+        shape += rng.normal(0, 0.4) * log_time
+        shape += stray * rng.normal(0, rng.choice([0.05, 0.25]), count)
         if rng.random() < 0.25:  # Two factors act together in a way that no formula follows.
-            cell = np.unique(coded[:, :2], axis=0, return_inverse=True)[1].ravel()
+            cell = np.unique(signed[:, :2], axis=0, return_inverse=True)[1].ravel()
             log_time += rng.normal(0, 0.15, count)[cell]
             shape += rng.normal(0, 0.5, count)[cell]
         warm_up = rng.choice([0.0, 0.03, 0.15]) * np.exp(-rng.uniform(0, 1) * log_time)
@@ -153,6 +182,12 @@ class _Material:
         )
         plateau = rng.choice([0, 0, 0.03, 0.1, 0.25]) * np.exp(rng.uniform(0, 0.8) * drier)
         return cls(physics, log_time, shape, warm_up, np.minimum(plateau, 0.6))
+
+    def levelling_off(self, effects: Array, rng: np.random.Generator) -> "_Material":
+        """Most of what slowed the drying raises its plateau instead."""
+        odds = rng.uniform(-0.5, 1.0) + rng.uniform(0.4, 1.2) * self.log_time
+        log_time = effects @ rng.uniform(-0.1, 0.6, effects.shape[1])
+        return replace(self, log_time=log_time, plateau=1 / (1 + np.exp(-odds)))
 
     def free_moisture(self, condition: int, time: Array, shape_error: float) -> Array:
         """The share of the water above the plateau that is left; time is about 1 half way."""
@@ -186,10 +221,14 @@ def _measure(
     settings: Array,
     inputs: tuple[Input, ...],
     schedule: str,
+    set_window: float | None,
+    careful: bool,
     rng: np.random.Generator,
 ) -> Samples:
     replicates = int(rng.choice([1, 1, 2, 3] if len(settings) > 6 else [1, 3, 3]))
     scatter, noise = rng.choice([0.02, 0.05, 0.12]), rng.choice([0.001, 0.004, 0.01, 0.025])
+    if careful:
+        scatter, noise = CAREFUL * scatter, CAREFUL * noise
     points, crowding = int(rng.choice([4, 6, 8, 12, 20, 39])), rng.choice([1.0, 1.0, 1.7])
     points = min(points, MOST_ROWS // (len(settings) * replicates))
     window, minutes = np.exp(rng.uniform(-0.5, 1.9)), np.exp(rng.uniform(1, 5))
@@ -197,6 +236,8 @@ def _measure(
         rng.uniform(0.3, 0.6) if schedule == "stopped early" else rng.choice([0.01, 0.05, 0.15])
     )
     jitter, same_clock = rng.choice([0.0, 0.3]), rng.random() < 0.5
+    if set_window:
+        window, jitter, points = set_window, 0.0, min(points, 12)
     fine = np.geomspace(0.05, 40, 80)
     rows, ratios, groups, water = [], [], [], []
     for curve, condition in enumerate(np.repeat(np.arange(len(settings)), replicates)):

@@ -11,9 +11,8 @@ from drymodel.models.kinetic.spline import from_exposure
 from drymodel.models.samples import Input
 
 METHOD = (
-    "monotone splines in scaled time, whose time scale and shape were regressed on the drying "
-    "conditions by Gaussian processes averaged over trends, bends and interactions by their "
-    "evidence"
+    "a model of the drying curve as a monotone spline, whose time scale and shape were regressed "
+    "on the drying conditions by Gaussian processes"
 )
 # In log time. Less than this is not worth a mention.
 SLIGHT = 0.05

@@ -26,7 +26,8 @@ TYPICAL_NOISE = 0.01
 LEAST_NOISE = 0.001
 # What a curve's depth, 1 less its plateau, costs per squared change, beside its mean squared error.
 DEPTH_PRICE = 0.06
-START_PRICE = 0.002
+# In the first search it is all but free, or a curve that levels off early starts as a slow one.
+START_PRICE = 0.0002
 # The first search: Page's exponent, and the log time scale beside that of the last reading.
 EXPONENTS = (0.5, 0.7, 1.0, 1.4, 2.0, 3.0)
 START_SHIFTS = np.linspace(-6.0, 4.0, 51)
