@@ -1,7 +1,7 @@
 """90% bands for a model that has none of its own, from its errors on rows it was not fitted on.
 
 Split conformal prediction: each left-out error is divided by a scale that grows with the distance
-from the training rows (and with the prediction's size, if that gives narrower bands); the band is
+from the training rows (and with the prediction's size, if the errors do); the band is
 the 90th percentile of those ratios times a new row's scale.
 """
 
@@ -11,8 +11,9 @@ from typing import Self
 
 import numpy as np
 
+from drymodel.analysis.domain import nearest_distances
 from drymodel.arrays import Array, Indices, Mask, evenly_spaced
-from drymodel.models.fitted import BLOCK_ROWS, Floats, Record
+from drymodel.models.fitted import Floats, Record
 from drymodel.models.samples import Samples
 from drymodel.models.scaling import InputScaling
 
@@ -54,7 +55,7 @@ class Band(Record):
             known = anchors[~unknown[anchor_rows]]
             if len(known):
                 picked.append(rows)
-                distances.append(_nearest(scaling.apply(samples.x[rows]), known))
+                distances.append(nearest_distances(scaling.apply(samples.x[rows]), known))
         count = sum(map(len, picked))
         rank = math.ceil(COVERAGE * (count + 1))
         if rank > count:
@@ -64,17 +65,19 @@ class Band(Record):
         floor = 0.2 * float(np.abs(samples.y[rows]).mean()) or 1.0
         errors = np.abs(samples.y[rows] - predicted[rows])
         options = []
-        # With few errors, picking the narrower of two shapes would only be picking luck.
-        for power in (0.0, 1.0) if count >= 100 else (0.0,):
+        # With few errors, picking the best shape would only be picking luck.
+        for power in (0.0, 0.5, 1.0) if count >= 100 else (0.0,):
             scale = _scale(distance / reach, predicted[rows], floor, power)
             factor = float(np.partition(errors / scale, rank - 1)[rank - 1])
-            options.append((factor * float(scale.mean()), power, factor))
+            # Winkler's score: the width, and a penalty for each miss by its size.
+            misses = np.maximum(errors - factor * scale, 0) / (1 - COVERAGE)
+            options.append((float((factor * scale + misses).mean()), power, factor))
         _, power, factor = min(options)
         shape = {"reach": reach, "floor": floor, "power": power, "factor": factor}
         return cls(basis=basis, scaling=scaling, anchors=anchors, **shape)
 
     def around(self, x: Array, predicted: Array) -> tuple[Array, Array]:
-        distance = _nearest(self.scaling.apply(x), self.anchors)
+        distance = nearest_distances(self.scaling.apply(x), self.anchors)
         half = self.factor * _scale(distance / self.reach, predicted, self.floor, self.power)
         return predicted - half, predicted + half
 
@@ -86,15 +89,3 @@ def _scale(reaches: Array, predicted: Array, floor: float, power: float) -> Arra
 
 def _thin(rows: Indices, most: int) -> Indices:
     return rows.take(evenly_spaced(len(rows), most))
-
-
-def _nearest(points: Array, anchors: Array) -> Array:
-    squared = np.empty(len(points))
-    lengths = np.square(anchors).sum(axis=1)
-    for start in range(0, len(points), BLOCK_ROWS):
-        block = points[start : start + BLOCK_ROWS]
-        gaps = block @ (-2 * anchors.T)
-        gaps += lengths
-        squared[start : start + BLOCK_ROWS] = gaps.min(axis=1) + np.square(block).sum(axis=1)
-    distance: Array = np.sqrt(np.maximum(squared, 0))
-    return distance

@@ -52,7 +52,7 @@ class _Study:
         self.frame = self.frame.assign(
             **{f"{n}_input": self.frame[n] for n in {*conditions} & _OWN_COLUMNS}
         )
-        self.size = drying.half_thickness_mm if drying.geometry == "slab" else drying.radius_mm
+        self.size, self.share_crossed = drying.size
 
     def quantity(self, given: float | str | None) -> Array:
         """A number or a column, for every row; NaN if it is not known."""
@@ -117,7 +117,8 @@ def _add_diffusivity(study: _Study, curves: list[dict[str, Cell]]) -> list[str]:
     if geometry is None or unit is None:
         keys = ["geometry with half_thickness_mm or radius_mm"] * (not geometry)
         return [_needs("Diffusivity", keys + ["time_unit"] * (not unit))]
-    for curve, rows, size_mm in zip(curves, study.rows, study.per_curve(study.size), strict=True):
+    sizes = study.per_curve(study.size) * study.share_crossed
+    for curve, rows, size_mm in zip(curves, study.rows, sizes, strict=True):
         series = slope = None
         if size_mm > 0:
             seconds = study.time[rows] * SECONDS[unit]

@@ -61,6 +61,11 @@ def plan_folds(
             skipped.append(f"Cross-validation skips {part}{fold.name}: {unseen}")
         if scored.any() and (~fold.left_out & (rows.subsets != HOLDOUT)).any():
             folds.append(Fold(fold.name, fold.left_out, scored))
+    if not folds and len(skipped) > 3:
+        skipped = [
+            f"No cross-validation: each level of {listing(columns)} is seen nowhere else. If the "
+            "levels stand for numbers, such as temperatures, give those in their place."
+        ]
     return Folds(tuple(folds), columns, tuple(skipped))
 
 

@@ -62,7 +62,7 @@ def find_optimum(problem: Problem, rng: np.random.Generator) -> Optimum | None:
     levels |= {column: [level] for column, level in problem.fixed_levels.items()}
     x = _sample(low, high, levels, rng)
     values = problem.values(x)
-    defined = np.isfinite(values).all(axis=0)
+    defined = np.isfinite(values).all(axis=0) & ~domains[0].unlike(x)
     if not defined.any():
         return None
     x, values = x[defined], values[:, defined]
@@ -83,7 +83,8 @@ def find_optimum(problem: Problem, rng: np.random.Generator) -> Optimum | None:
         polished = [_polish(problem, start, free, low, high, scale, equal) for start in starts]
         x = np.vstack([x, polished])
         values = np.hstack([values, problem.values(np.array(polished))])
-    missed = np.where(np.isfinite(values[0]), violation(values / scale), np.inf)
+    sound = np.isfinite(values[0]) & ~domains[0].unlike(x)
+    missed = np.where(sound, violation(values / scale), np.inf)
     best = np.lexsort((values[0], missed))[0]
     return Optimum(x[best], float(problem.sign * values[0, best]), bool(missed[best] == 0))
 

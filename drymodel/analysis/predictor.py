@@ -1,21 +1,24 @@
 """One fitted model put to use: its predictions, their band, and what to beware of in each row."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
 from drymodel.analysis.bands import Band
-from drymodel.analysis.rows import unknown_level
+from drymodel.analysis.domain import Domain
 from drymodel.arrays import Array, Mask
 from drymodel.models.fitted import Fitted
-from drymodel.models.samples import Input
 
-_POSSIBLE = {"mr": (0.0, 1.0), "moisture_db": (0.0, np.inf), "moisture_wb": (0.0, np.inf)}
+_NEVER_NEGATIVE = ("mr", "moisture_db", "moisture_wb", "av", "pv", "yp")
+
+
+def _possible(target: str) -> tuple[float, float]:
+    name = target.casefold()
+    return 0.0 if name in _NEVER_NEGATIVE else -np.inf, 1.0 if name == "mr" else np.inf
 
 
 def impossible(target: str, predicted: Array) -> Mask:
-    low, high = _POSSIBLE.get(target.casefold(), (-np.inf, np.inf))
+    low, high = _possible(target)
     return (predicted < low) | (predicted > high)
 
 
@@ -23,38 +26,6 @@ def impossible_note(target: str) -> str:
     if target.casefold() == "mr":
         return "impossible moisture ratio (outside 0 to 1)"
     return f"impossible {target} (below 0)"
-
-
-@dataclass(frozen=True)
-class Domain:
-    """What the rows that a model was fitted on covered."""
-
-    inputs: tuple[Input, ...]
-    low: Array
-    high: Array
-    levels: tuple[tuple[int, ...], ...]  # For each text input, the numbers of the levels seen.
-
-    @classmethod
-    def of(cls, inputs: tuple[Input, ...], x: Array) -> Self:
-        levels = tuple(
-            tuple(int(code) for code in np.unique(values)) if described.levels else ()
-            for described, values in zip(inputs, x.T, strict=True)
-        )
-        return cls(inputs, x.min(axis=0), x.max(axis=0), levels)
-
-    def refuse_new_levels(self, x: Array) -> None:
-        for described, seen, values in zip(self.inputs, self.levels, x.T, strict=True):
-            if described.levels and len(new := np.setdiff1d(values[~np.isnan(values)], seen)):
-                known = [described.levels[code] for code in seen]
-                raise unknown_level(described.name, described.levels[int(new[0])], known)
-
-    def cautions(self, x: Array) -> dict[str, Mask]:
-        found = {}
-        for described, low, high, values in zip(self.inputs, self.low, self.high, x.T, strict=True):
-            if not described.levels:
-                note = f"{described.name} is outside the training range ({low:g} to {high:g})"
-                found[note] = (values < low) | (values > high)
-        return found
 
 
 @dataclass(frozen=True)
@@ -81,7 +52,13 @@ class Predictor:
             with np.errstate(all="ignore"):
                 band = self.model.band(x[known])
                 if band is None and self.left_out_band:
-                    band = self.left_out_band.around(x[known], predicted[known])
+                    value, (low, high) = predicted[known], _possible(self.target)
+                    lower, upper = self.left_out_band.around(x[known], value)
+                    # Cut at what is possible, but never so as to leave the prediction outside.
+                    band = (
+                        np.where(value >= low, np.maximum(lower, low), lower),
+                        np.where(value <= high, np.minimum(upper, high), upper),
+                    )
             if band is not None:
                 edges[:, known] = band
         return edges

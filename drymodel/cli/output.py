@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from drymodel.cli.grid import least_widths, pages
 from drymodel.digits import near_one, significant
 
 SIMULATED = "SIMULATED DATA: these results say nothing about a real material."
@@ -34,8 +35,8 @@ def _console(stderr: bool = False) -> Console:
     return Console(stderr=stderr, width=width, highlight=False)
 
 
-def say(text: str = "", style: str = "") -> None:
-    _console().print(_text(text, style))
+def say(text: str = "", style: str = "", *, wrap: bool = True) -> None:
+    _console().print(_text(text, style), soft_wrap=not wrap)
 
 
 def tell(text: str) -> None:
@@ -66,19 +67,29 @@ def show_grid(
     title: str, headers: Sequence[str], rows: Iterable[Sequence[str] | None], labels: int = 1
 ) -> None:
     """The first `labels` columns are set left. A row of None is a gap."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
-    for position, header in enumerate(headers):
-        table.add_column(
-            _text(header), justify="left" if position < labels else "right", overflow="fold"
-        )
-    for row in rows:
-        if row is None:
-            table.add_section()
-        else:
-            table.add_row(*map(_text, row))
+    console, lines = _console(), list(rows)
+    widths = least_widths(headers, [line for line in lines if line], labels)
     say()
     say(title, "bold")
-    _console().print(table)
+    for number, columns in enumerate(pages(widths, console.width)):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
+        for column in columns:
+            fits = all(len(line[column]) <= widths[column] for line in lines if line)
+            table.add_column(
+                _text(headers[column]),
+                justify="left" if column < labels else "right",
+                overflow="fold",
+                min_width=widths[column],
+                no_wrap=fits,
+            )
+        for line in lines:
+            if line is None:
+                table.add_section()
+            else:
+                table.add_row(*(_text(line[column]) for column in columns))
+        if number:
+            say()
+        console.print(table)
 
 
 def show_table(

@@ -56,7 +56,7 @@ def init(
     for sentence in assumed:
         say(f"- {sentence}")
     if asked:
-        say("\nThe file cannot tell these. Fill them in where the config asks:", "bold yellow")
+        say("\nThe file cannot settle these. Do so in the config before training:", "bold yellow")
         for question in asked:
             say(f"- {question}")
     quoted = f'"{config}"' if " " in str(config) else config

@@ -21,7 +21,8 @@ def predict(
     ] = None,
     model: Model = None,
     output: Annotated[
-        Path | None, Option("-o", "--output", metavar="OUT.csv", help="Save the rows here.")
+        Path | None,
+        Option("-o", "--output", metavar="OUT.csv", help="Save the rows, as .csv or .xlsx."),
     ] = None,
     sheet: Sheet = None,
     decimal: DecimalMark = None,
@@ -121,6 +122,8 @@ def export(
     from drymodel.workflows.runs import load_run
 
     opened = load_run(run, runs_dir)
+    if target is None and len(opened.targets) > 1:
+        tell(f"A file holds one target. For {', '.join(opened.targets[1:])}, add --target.")
     target = target or opened.targets[0]
     tell_default_models(opened, model, [target])
     name, notes = export(opened, kind, output, model, target)

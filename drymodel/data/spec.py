@@ -15,6 +15,7 @@ CURVE_LABEL = "curve_label"
 LAST_READING = "last"
 # What a drafted config holds where the data file could not tell.
 FILL_IN = "FILL_IN"
+_SIZES = ("half_thickness_mm", "thickness_mm", "radius_mm", "diameter_mm")
 
 
 def _listed(value: object) -> object:
@@ -89,6 +90,10 @@ class DryingSpec(Section):
     )
     half_thickness_mm: Quantity | None = Field(None, description="Half a slab's thickness.")
     radius_mm: Quantity | None = Field(None, description="A cylinder's or sphere's radius.")
+    thickness_mm: Quantity | None = Field(
+        None, description="The whole thickness of a slab that dries from both faces."
+    )
+    diameter_mm: Quantity | None = Field(None, description="A cylinder's or sphere's diameter.")
     temperature_c: Quantity | None = Field(None, description="The drying temperature in °C.")
     power_w: Quantity | None = Field(None, description="The dryer's power in W.")
 
@@ -101,7 +106,7 @@ class DryingSpec(Section):
             )
         return value
 
-    @field_validator("dry_mass", "initial_mass", "half_thickness_mm", "radius_mm", "power_w")
+    @field_validator("dry_mass", "initial_mass", "power_w", *_SIZES)
     @classmethod
     def _positive(cls, value: float | str | None) -> float | str | None:
         if isinstance(value, float) and value <= 0:
@@ -146,10 +151,20 @@ class DryingSpec(Section):
             raise ValueError(
                 "Does dry_mass include the tray? Add dry_mass_has_tare: true, or false."
             )
-        size = "half_thickness_mm" if self.geometry == "slab" else "radius_mm"
-        if self.geometry and getattr(self, size) is None:
-            raise ValueError(f"A {self.geometry} needs {size}.")
+        half, whole = self._size_keys
+        if self.geometry and (getattr(self, half) is None) == (getattr(self, whole) is None):
+            raise ValueError(f"A {self.geometry} needs either {half} or {whole}.")
         return self
+
+    @property
+    def _size_keys(self) -> tuple[str, ...]:
+        return _SIZES[:2] if self.geometry == "slab" else _SIZES[2:]
+
+    @property
+    def size(self) -> tuple[float | str | None, float]:
+        """The sample's size in mm as given, and the share of it that water must cross."""
+        half, whole = (getattr(self, key) for key in self._size_keys)
+        return (whole, 0.5) if half is None else (half, 1.0)
 
     @property
     def reading(self) -> str:
@@ -167,7 +182,7 @@ class DryingSpec(Section):
 _READINGS = ("mass", "mass_loss", "moisture_wb", "moisture_db")
 _QUANTITIES = (
     *("tare", "dry_mass", "initial_mass", "initial_moisture_wb", "equilibrium_moisture_db"),
-    *("half_thickness_mm", "radius_mm", "temperature_c", "power_w"),
+    *(*_SIZES, "temperature_c", "power_w"),
 )
 _DENSITY_SPELLINGS = {"g/cc": "g/cm3", "sg": "g/cm3", "lb/gal": "ppg", "pcf": "lb/ft3"}
 

@@ -1,5 +1,6 @@
 """Any table, for commands that take a file without a config."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
@@ -8,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from drymodel.data.cells import Cells, as_text, filled
-from drymodel.data.columns import levels, numbers, refuse_near_twins
+from drymodel.data.columns import distinct, levels, numbers, refuse_near_twins
 from drymodel.data.files import open_files
 from drymodel.data.log import Log
 from drymodel.data.names import match_column
-from drymodel.data.rows import joined
+from drymodel.data.rows import Rows, joined
 from drymodel.data.spec import FileOptions
 from drymodel.data.tidy import Wanted, read_tidy, sheets_with_table
 
 __all__ = ["FileOptions", "match_column", "read_columns"]
+
+_PLAIN_NUMBER = re.compile(r"(-?(0|[1-9][0-9]{0,14})([.,][0-9]+)?([eE][-+][0-9]+)?)?")
 
 
 def read_columns(
@@ -26,9 +29,10 @@ def read_columns(
     *,
     spec: FileOptions | None = None,
     empty: Literal["keep", "leave_out"] = "keep",
+    others: Literal["text", "as_they_look"] = "text",
     log: Log | None = None,
 ) -> pd.DataFrame:
-    """All the file's columns in order: the named ones parsed and renamed as asked, others as text.
+    """All the file's columns in order: the named ones parsed and renamed as asked, the others kept.
 
     `empty` says what becomes of a row with no value in a named column; kept, it has NaN or "".
     `log` collects the rows left out and what was assumed.
@@ -44,7 +48,11 @@ def read_columns(
     )
     parsed = {name: numbers(rows, name, own) for name in numeric}
     parsed |= {name: levels(rows[name]) for name in text}
-    parsed |= {name: _as_typed(rows[name]) for name in rows.columns if name not in parsed}
+    parsed |= {
+        name: _passed_through(rows, name, others == "text")
+        for name in rows.columns
+        if name not in parsed
+    }
     rows = rows.with_columns(parsed)
     for name in text:
         refuse_near_twins(rows, name, own)
@@ -57,6 +65,14 @@ def read_columns(
     return pd.DataFrame(rows.columns)
 
 
-def _as_typed(column: Cells) -> Cells:
-    texts = [cell if type(cell) is str and cell[:1] != "'" else as_text(cell) for cell in column]
-    return np.array(texts, dtype=object)
+def _passed_through(rows: Rows, name: str, text_only: bool) -> Cells:
+    """Plain numbers become numbers, whatever their decimal mark. An id such as 007 stays text."""
+    codes, cells = distinct(rows[name])
+    texts = [cell if type(cell) is str and cell[:1] != "'" else as_text(cell) for cell in cells]
+    if not text_only and any(texts) and all(map(_PLAIN_NUMBER.fullmatch, texts)):
+        unclear = Log()
+        values = numbers(rows, name, unclear)
+        if not unclear.faults:
+            whole = (values % 1 == 0).all() and np.abs(values).max() < 1e15
+            return values.astype(np.int64) if whole else values
+    return np.array(texts, dtype=object)[codes]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from drymodel.analysis.predictor import Domain
+from drymodel.analysis.domain import Domain
 from drymodel.arrays import Array, evenly_spaced
 from drymodel.export.naming import one_line
 from drymodel.models.fitted import Fitted

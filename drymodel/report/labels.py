@@ -39,7 +39,7 @@ class Labels:
             rate = f"g/g per {self.time_unit or 'unit of time'}"
             self._derived |= _DRYING | {"dr": ("drying rate", rate)}
             units |= {drying.time: self.time_unit, drying.temperature_c: "°C", drying.power_w: "W"}
-            units |= {drying.half_thickness_mm: "mm", drying.radius_mm: "mm"}
+            units |= {drying.size[0]: "mm"}
         if mud := data.mud:
             self._derived |= _MUD
             units |= {mud.density: (mud.density_unit or "").replace("3", "³"), mud.funnel: "s"}

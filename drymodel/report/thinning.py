@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from drymodel.arrays import Array, Indices, evenly_spaced
+from drymodel.digits import significant
 from drymodel.report.chart import Chart, Series
 
 # The page must stay under 5 MB. A point takes about 60 bytes of it, and a panel 10 kB.
@@ -39,7 +40,8 @@ def thinned(chart: Chart, most: int) -> Chart:
         sum(len(series.x) for panel in each for series in panel.series if series.kind == "points")
         for each in (chart.panels, panels)
     )
-    note = f" Of {before:,} points {after:,} are drawn, the extremes among them."
+    share = significant(100 * after / max(before, 1), 2)
+    note = f" About {share}% of the points are drawn, the extremes among them."
     return replace(chart, panels=panels, caption=chart.caption + note * (after < before))
 
 

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from drymodel.analysis.bands import Band
+from drymodel.analysis.domain import Domain
 from drymodel.analysis.prediction import predict_frame
-from drymodel.analysis.predictor import Domain, Predictor
+from drymodel.analysis.predictor import Predictor
 from drymodel.analysis.rows import StudyRows
 from drymodel.analysis.verdict import Choice, Scores, choose_model, verdict
 from drymodel.arrays import Array
@@ -206,7 +207,8 @@ class Run:
             band = None if saved is None else Band.model_validate(saved)
         except _UNREADABLE:
             raise damaged(self.path, "bands.json cannot be read") from None
-        domain = Domain.of(self.rows.inputs, self.fitted_inputs(entry.model, target))
+        x, designed = self.fitted_inputs(entry.model, target), self.rows.data.drying is not None
+        domain = Domain.of(self.rows.inputs, x, designed)
         return Predictor(entry.model, target, fitted, domain, band)
 
     def predictors(self, model: str | None = None) -> list[Predictor]:

@@ -1,5 +1,6 @@
 """CSV tables that keep every digit, and whose text Excel shows as text."""
 
+import io
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,7 @@ _ESCAPE = re.compile(f"^{_FORMULA}")
 _UNESCAPE = re.compile(f"^'{_FORMULA}")
 _QUOTE = re.compile(r'[,;"\t\r\n]')
 _BLOCK_ROWS = 50_000
+_SHEET_ROWS = 1_048_576
 
 
 class WriteError(InputError):
@@ -117,7 +119,16 @@ def refuse_overwriting(output: Path, precious: Sequence[Path]) -> None:
 def save_table(frame: pd.DataFrame, output: Path, precious: Sequence[Path]) -> None:
     """Write the file that a user named with -o."""
     refuse_overwriting(output, precious)
-    if output.suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise InputError(f"-o {output}: the table is written as CSV. End the name in .csv.")
+    suffix = output.suffix.lower()
+    if suffix in (".xls", ".ods") or (suffix == ".xlsx" and len(frame) >= _SHEET_ROWS):
+        raise InputError(f"-o {output}: this table cannot be saved so. End the name in .csv.")
     with replacing(output) as draft:
-        write_table(frame, draft)
+        if suffix == ".xlsx":
+            as_text = {"strings_to_formulas": False, "strings_to_urls": False, "in_memory": True}
+            book = io.BytesIO()
+            frame.to_excel(
+                book, index=False, engine="xlsxwriter", engine_kwargs={"options": as_text}
+            )
+            draft.write_bytes(book.getvalue())
+        else:
+            write_table(frame, draft)

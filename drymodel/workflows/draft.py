@@ -135,7 +135,11 @@ def _try_reading(config: dict[str, Any], path: Path) -> tuple[Dataset | None, li
     try:
         return load_dataset(spec), []
     except InputError as error:
-        return None, [f"data: these must be settled before training.\n{error}"]
+        lines = ["data: these must be settled before training."]
+        for kind in (text.splitlines() for text in str(error).split("\n\n")):
+            rest = "... `drymodel check` lists the rest."
+            lines += kind if len(kind) < 6 else [*kind[:3], rest, kind[-1]]
+        return None, ["\n".join(lines)]
 
 
 def _study(data: Mapping[str, Any], dataset: Dataset | None) -> dict[str, Any]:

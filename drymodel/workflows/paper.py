@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from drymodel.errors import InputError
 from drymodel.jobs import Progress
 from drymodel.runs.run import Run
 from drymodel.workflows.examples import example_config
@@ -22,7 +23,13 @@ def repeat_paper(
     progress: Progress | None = None,
 ) -> Run:
     config = example_config(study)
-    run = train(config, runs_dir, False, data=data, assignments=assignments, progress=progress)
+    try:
+        run = train(config, runs_dir, False, data=data, assignments=assignments, progress=progress)
+    except InputError as error:
+        if "has no column" not in str(error):
+            raise
+        hint = "Give each one's header with --set data.columns.NAME=HEADER."
+        raise InputError(f"{error}\n{hint}") from None
     if study == "sludge" and SENSITIVITY_TABLE in tables:
         sensitivity(run, "ann", progress=progress)
     report(run)

@@ -45,7 +45,7 @@ def predict(
         spec = (options or FileOptions()).model_copy(update={"columns": run.rows.data.columns})
         numeric = [described.name for described in needed if not described.levels]
         text_inputs = [described.name for described in needed if described.levels]
-        frame = read_columns(file, numeric, text_inputs, spec=spec, log=log)
+        frame = read_columns(file, numeric, text_inputs, spec=spec, others="as_they_look", log=log)
     else:
         frame = _constant_inputs(run, needed)
     limits.GRID_ROWS.check(len(frame) * math.prod(map(len, grid.values())), "--at")

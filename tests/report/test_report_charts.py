@@ -29,7 +29,7 @@ def test_thinning_keeps_extremes_and_lone_outliers_and_says_so():
     (kept,) = chart.panels[0].series
     assert 400 < len(kept.x) <= 500
     assert {x.min(), x.max(), 0.8} <= {*kept.x}
-    assert f"Of 1,000,000 points {len(kept.x)} are drawn" in chart.caption
+    assert f"About {len(kept.x) / 10_000:.3f}% of the points are drawn" in chart.caption
 
 
 def test_a_long_line_keeps_its_ends_and_its_spikes():

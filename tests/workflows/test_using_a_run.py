@@ -1,6 +1,7 @@
 """predict, optimize and sensitivity, on simulated data whose answers are known."""
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
@@ -8,7 +9,7 @@ from numpy.testing import assert_allclose
 import drymodel
 from drymodel.errors import InputError
 from drymodel.workflows.optimize import optimize
-from drymodel.workflows.predict import predict
+from drymodel.workflows.predict import predict, save_predictions
 from drymodel.workflows.sensitivity import sensitivity
 
 EXACT = {"type": "formula", "formula": "p + q*a + r*sin(2*b)"}
@@ -152,3 +153,44 @@ def test_optimize_picks_the_best_text_level_unless_one_is_fixed(fit_table, smoot
     run = fit_table(frame, {"ann": {"type": "mlp", "neurons": 2}}, inputs=("a", "kind"))
     assert optimize(run, maximize="y").row["kind"][0] == "high"
     assert optimize(run, maximize="y", subject_to=["kind = low"]).row["kind"][0] == "low"
+
+
+def test_inputs_that_move_together_are_not_predicted_or_optimised_apart_in_silence(
+    fit_table, smooth
+):
+    frame = smooth.assign(b=smooth["a"] + 0.05 * smooth["b"])
+    frame["y"] = frame["a"] - frame["b"]
+    run = fit_table(frame, {"f": {"type": "formula", "formula": "p*a + q*b"}})
+    notes = run.predict(pd.DataFrame({"a": [1.0, 0.2], "b": [1.05, 1.8]}))["note"]
+    assert notes.tolist() == ["", "no training row has a combination like this"]
+    assert -0.2 < optimize(run, minimize="y").value < -0.09
+
+
+def test_bands_grow_with_the_prediction_where_the_errors_do(fit_table):
+    rng = np.random.default_rng(8)
+    a = rng.uniform(1, 20, 4000)
+    frame = pd.DataFrame({"a": a, "y": a * rng.normal(1, 0.1, 4000)})
+    new = fit_table(frame[:2000], {"f": {"type": "formula", "formula": "p*a"}}, ["a"]).predict(
+        frame[2000:]
+    )
+    covered = new["y"].between(new["y_lower"], new["y_upper"])
+    assert covered.groupby(new["a"] > 12).mean().between(0.84, 0.95).all()
+
+
+def test_a_semicolon_files_other_columns_come_back_as_numbers_or_as_text(drying, tmp_path):
+    (tmp_path / "new.csv").write_text(
+        "id;t;power;mass;remark\n007;1,5;30;50,7;=1+1\n008;2;30;7;x\n"
+    )
+    save_predictions(drying, predict(drying, tmp_path / "new.csv"), tmp_path / "out.xlsx", None)
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [cell.value for cell in sheet[2][:5]] == ["007", 1.5, 30, 50.7, "=1+1"]
+    assert sheet["E2"].data_type == "s"
+
+
+def test_a_whole_thickness_gives_the_diffusivity_of_its_half(sludge, tmp_path):
+    def diffusivity(size):
+        changes = ["data.drying.geometry=slab", f"data.drying.{size}", "crossval=none"]
+        run = drymodel.train(sludge(), tmp_path, report=False, assignments=changes)
+        return run.table("curves")["diffusivity_m2_s"].tolist()
+
+    assert diffusivity("thickness_mm=6") == diffusivity("half_thickness_mm=3")

@@ -7,6 +7,7 @@ from drymodel.analysis.verdict import unseen_rows
 from drymodel.cli.output import cell, label_simulated, say, show_grid
 from drymodel.cli.views.data import split_sentence
 from drymodel.cli.views.scores import left_out_title, w_cells, warn_about_fits
+from drymodel.cli.views.training import show_equations
 from drymodel.digits import near_one, significant
 from drymodel.runs.run import Run
 
@@ -142,11 +143,7 @@ def show_mud_paper(run: Run) -> None:
     if run.manifest.left_out_by:
         say(f"Left out: {left_out_title(run)}.", "dim")
 
-    say(f"\nCorrelations by GRG{label}", "bold")
-    for fit in run.manifest.fits:
-        if fit.type == "correlation":
-            say(str(fit.facts["equation"]))
-            say(f"  valid for {fit.facts['valid_for']}", "dim")
+    show_equations(run, f"Correlations by GRG{label}", ["correlation"])
     weights = run.table("committee")
     if len(weights):
         by_target = weights.pivot_table("weight", "member", "target", sort=False)

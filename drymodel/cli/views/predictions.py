@@ -1,6 +1,5 @@
 """Predicted rows, and the best settings."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,13 +8,11 @@ import pandas as pd
 from drymodel.cli.output import cell, label_simulated, print_json, say, show_grid, tell, warn
 from drymodel.digits import significant
 from drymodel.runs.run import Run
-from drymodel.runs.tables import text_columns
 
 if TYPE_CHECKING:
     from drymodel.workflows.optimize import Best
 
 _MOST_SHOWN = 200
-_PLAIN_NUMBER = r"(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+]?[0-9]+)?)?"
 
 
 def _about(run: Run, model: str | None) -> dict[str, object]:
@@ -31,22 +28,13 @@ def show_predictions(
         warn(f"{noted:,} of {len(table):,} rows have a note: read the `note` column.")
     if as_json:
         saved = {"path": output.absolute()} if output else {}
-        print_json({**_about(run, model), **saved, "predictions": _with_numbers(table, run)})
+        print_json({**_about(run, model), **saved, "predictions": table})
     elif output:
         say(f"Wrote {len(table):,} row{'s' * (len(table) != 1)} to {output}")
     else:
         _show_rows("Predictions", run, table.head(_MOST_SHOWN))
         if len(table) > _MOST_SHOWN:
             tell(f"These are {_MOST_SHOWN} of {len(table):,} rows. Save them all with -o OUT.csv.")
-
-
-def _with_numbers(table: pd.DataFrame, run: Run) -> pd.DataFrame:
-    """Columns that were only passed through are text. Those of numbers, unlike 007, become so."""
-    table = table.copy()
-    for name in {*text_columns(table)} - {*run.rows.data.inputs, "note"}:
-        if table[name].astype(str).str.fullmatch(_PLAIN_NUMBER).all():
-            table[name] = [json.loads(text or "null") for text in table[name].astype(str)]
-    return table
 
 
 def _show_rows(title: str, run: Run, table: pd.DataFrame) -> None:

@@ -124,6 +124,8 @@ def show_sensitivity(run: Run, table: pd.DataFrame, as_json: bool) -> None:
         headers = ["input", "MSE", "without", "W", "range", "unseen W", "range"]
         repeats = found["repeats"].iloc[0]
         over = f", medians of {repeats} starts" if repeats > 1 else ""
+        filled = [at for at in range(len(headers)) if any(row[at] for row in rows)]
+        headers, *rows = ([line[at] for at in filled] for line in (headers, *rows))
         show_grid(f"Sensitivity of {model} for {target}{over}", headers, rows)
     return say(
         "\nW is the error without an input over the error with it. On fitted rows a flexible model "

@@ -1,6 +1,6 @@
 """What `train` prints: how each fit ended, the scores that matter, and what to beware of."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from drymodel.analysis.verdict import MOST_INDEPENDENT_FIRST, unseen_rows
@@ -10,7 +10,7 @@ from drymodel.cli.views.scores import left_out_title, say_zeros, warn_about_fits
 from drymodel.digits import near_one, significant
 from drymodel.runs.run import Run
 
-_FACTS_NOT_SHOWN = ("method",)
+_FACTS_NOT_SHOWN = ("method", "equation", "valid_for")
 
 
 def tell_preparation(run: Run) -> None:
@@ -31,6 +31,7 @@ def show_training(run: Run, as_json: bool) -> None:
     label_simulated(run.manifest.simulated)
     say(split_sentence(run.rows))
     _show_fits(run)
+    show_equations(run, "Equations")
     _show_model_tables(run)
     _show_physics(run)
     for target in run.targets:
@@ -40,7 +41,7 @@ def show_training(run: Run, as_json: bool) -> None:
     for sentence in run.verdicts():
         say(sentence, "yellow")
     warn_about_fits(run)
-    say(f"Saved in {run.path}", "bold")
+    say(f"Saved in {run.path}", "bold", wrap=False)
     opening = "Open report.html there. " if (run.path / "report.html").exists() else ""
     return say(f"{opening}`drymodel evaluate` prints every score.")
 
@@ -61,6 +62,25 @@ def _show_fits(run: Run) -> None:
         show_grid("The fits", ["model", "target", "how it went"], rows, labels=3)
 
 
+def show_equations(run: Run, title: str, types: Collection[str] = ()) -> None:
+    """Each on a line of its own, so that it can be copied."""
+    fits = [
+        fit
+        for fit in run.manifest.fits
+        if fit.facts.get("equation") and (not types or fit.type in types)
+    ]
+    if fits:
+        say(f"\n{title}", "bold")
+    for fit in fits:
+        equation = str(fit.facts["equation"])
+        left_side = "" if "=" in equation else f"{fit.target} = "
+        say(f"{fit.model}: {left_side}{equation}", wrap=False)
+        if valid_for := fit.facts.get("valid_for"):
+            say(f"  valid for {valid_for}", "dim")
+    if any("log(" in str(fit.facts["equation"]) for fit in fits):
+        say("log is the natural logarithm, which Excel calls LN.", "dim")
+
+
 def _show_model_tables(run: Run) -> None:
     search = run.table("search")
     searched = [name for name, settings in run.config.models.items() if settings.tried]
@@ -75,7 +95,8 @@ def _show_model_tables(run: Run) -> None:
                 headers = {"setting": "setting", "error": measure, "chosen": "chosen"}
                 show_table(title, found.to_dict("records"), headers)
     if len(parameters := run.table("parameters")):
-        own = parameters[parameters["curve"].isna()].drop(columns=["curve", "equation"])
+        formulas = [fit.model for fit in run.manifest.fits if fit.type == "formula"]
+        own = parameters[parameters["model"].isin(formulas)].drop(columns=["curve", "equation"])
         show_table("Parameters, with 95% intervals", own.to_dict("records"), digits=6)
     if len(ranked := run.table("thin_layer")):
         headers = {"curve": "curve", "equation": "equation", "rmse": "RMSE", "r2": "R²"}
@@ -115,9 +136,10 @@ def _show_summary(run: Run, target: str) -> None:
         blocks["crossval"] = "left out"
     # Without unseen rows there is room for more of the fitted rows' scores.
     widths = {name: 1 if name == "fitted" and len(blocks) > 1 else 3 for name in blocks}
-    headers, naive = ["model"], ["(the mean)"]
+    percent = "AAPRE" if run.rows.data.mud else "MAPE"
+    headers, naive = ["model"], ["naive guess"]
     for name, title in blocks.items():
-        headers += [f"{title}\nRMSE", "\nMAPE %", "\nR²"][: widths[name]]
+        headers += [f"{title}\nRMSE", f"\n{percent} %", "\nR²"][: widths[name]]
         first = next((found[name] for found in scores.values() if name in found), {})
         naive += [significant(first.get("baseline_rmse")), "", ""][: widths[name]]
     rows = [
@@ -141,8 +163,7 @@ def _show_summary(run: Run, target: str) -> None:
         legend.append(f"left out: {left_out_title(run)}")
     if len(blocks) == 1:
         legend.append("No rows were left unseen, so these scores do not show how well it predicts")
-    if legend:
-        say("; ".join(legend) + ".", "dim")
+    say("; ".join([*legend, "naive guess: the training mean"]) + ".", "dim")
 
 
 def _cells(row: Mapping[str, Any] | None, subset: str) -> list[str]:

@@ -186,4 +186,7 @@ def physical_key(name: str) -> str | None:
     """The key of the drying block that a condition answers, if its name gives the unit."""
     if _has(r"^(air |drying |oven )?(temp\w*|t)[ (\[]?(°|deg ?)?c\b", name):
         return "temperature_c"
+    # In another language only the unit can be read. An English name may say whose it is.
+    if "°c" in name.casefold() and not _has("temp|product|sample|surface|ambient|bulb", name):
+        return "temperature_c"
     return "power_w" if _has(r"power[ (\[]w\b", name) else None

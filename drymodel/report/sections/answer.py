@@ -71,6 +71,7 @@ def _for_target(subject: Subject, target: str) -> Answer:
         measures.append(_measure(subject, "Error on the rows it was fitted on", scores["fitted"]))
     if equation := fit.facts.get("equation"):
         text += f" Its equation is {equation}."
+        text += " Here log is the natural logarithm." * ("log(" in str(equation))
     best = "the best model is" if "lowest" in choice.reason else "the model used is"
     return Answer(f"For {subject.labels.name(target)}, {best} {choice.model}", text, measures)
 

@@ -33,5 +33,3 @@ def influence(subject: Subject) -> Iterator[Block]:
             spans=[("", 3), ("Fitted rows", 3 + ranged), ("Unseen rows", 1 + ranged)],
             grouped=2,
         )
-    elif subject.best and len(subject.rows.inputs) > 1:
-        yield "To add here how much the model needs each input, run: drymodel sensitivity"
