@@ -33,7 +33,7 @@ REAL = {
 }
 MOST_READINGS = 40
 # The method was developed on seeds below 1,000.
-FIRST_SEED = 6_000
+FIRST_SEED = 20_000
 STUDIES = 48
 FOLDS_PER_STUDY = 6
 

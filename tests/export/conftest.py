@@ -162,6 +162,14 @@ def drying_cases():
         for target in ("dr", "moisture_wb"):
             rows = replace(train, target=target)
             cases[f"{name}_{target}"] = Case(fitted(spec, rows), rows, new)
+    # Where heat sets the plateau, the kinetic model mixes in a second regression.
+    plateau = 1.2 - x[:, 0] / 80 + x[:, 2] / 10
+    levelling = replace(train.curves, mr=plateau + (1 - plateau) * np.exp(-x[:, 1] / 6))
+    for target in ("mr", "dr"):
+        rows = replace(train, y=levelling.mr, target=target, curves=levelling)
+        model = fitted(KineticSpec(), rows)
+        assert model.upright
+        cases[f"kinetic_plateau_{target}"] = Case(model, rows, np.vstack([tested, untested]))
     return cases
 
 

@@ -107,6 +107,37 @@ def test_a_plateau_is_not_taken_for_slow_drying():
     assert result.facts["effects"].endswith("changes the shape or final level")
 
 
+def levelling(x):
+    """The conditions set where drying stops, and not how fast it gets there."""
+    depth = 0.12 * x[:, 1] * x[:, 2] ** 0.7
+    return 1 + depth * np.expm1(-x[:, 0] / 8)
+
+
+def test_conditions_that_set_the_plateau_are_regressed_at_fixed_times():
+    samples, x = curves(SQUARE, levelling), at(2.5, 1.5)
+    model = fit(samples).model
+    assert model.upright.share > 0.5
+    assert_allclose(model.predict(x), levelling(x), atol=0.006)
+    assert_allclose(model.predict(samples.x), samples.y, atol=0.008)
+    assert_array_equal(load_fitted(json.loads(model.model_dump_json())).band(x), model.band(x))
+    assert fit(curves(SQUARE)).model.upright is None
+
+
+def test_the_mixed_regressions_give_a_possible_curve_and_its_rate():
+    mr, dr = (fit(curves(SQUARE, levelling, target=target)).model for target in ("mr", "dr"))
+    for condition in (2.5, 1.5), (40, 0.01), (-3, 1e9):
+        x = at(*condition, times=np.r_[0, np.geomspace(1e-6, 1e9, 200)])
+        lower, upper = mr.band(x)
+        edges = np.array([0 * lower, lower, mr.predict(x), upper])
+        assert (edges[1:, 0] == 1).all()
+        assert (np.diff(edges, axis=1) <= 0).all()
+        assert (np.diff(edges, axis=0) >= -1e-12).all()
+    x = at(2.5, 1.5, times=np.linspace(0, 200, 20001))
+    assert_allclose(
+        dr.predict(x), -3 * np.gradient(mr.predict(x), x[:, 0], edge_order=2), atol=5e-4
+    )
+
+
 def test_a_short_curve_goes_on_as_the_long_ones_do():
     samples = curves(LEVELS)
     model = fit(samples.take((samples.x[:, 1] != 2) | (samples.x[:, 0] <= 10))).model

@@ -5,34 +5,56 @@ import numpy as np
 from drymodel.export.graph import Value, apply, constant, join
 from drymodel.export.lowering.common import either, encoded, matern, squared_distances, wet_basis
 from drymodel.models.kinetic.features import Columns, Features
-from drymodel.models.kinetic.fitted import EQUILIBRIUM, EXPOSURE, LOG_SCALE, REMOVABLE, Kinetic
+from drymodel.models.kinetic.fitted import (
+    EQUILIBRIUM,
+    EXPOSURE,
+    LOG_SCALE,
+    REMOVABLE,
+    Kinetic,
+    Upright,
+)
 
 
 def kinetic(model: Kinetic, x: Value) -> Value:
-    sums = _features(model.features, x).times(model.weights)
-    out = sums.clip(constant(model.lowest, "lowest"), constant(model.highest, "highest"))
-    out = out.named("curve_settings")
+    features, time = _features(model.features, x), x.take(model.time_input)
+    out = _clipped(model, features).named("curve_settings")
     scale = apply("exp", out.take(LOG_SCALE)).named("time_scale")
-    exposure = _running_maximum(out.take(np.arange(out.width)[EXPOSURE]))
-    lost = (1.0 - apply("exp", -apply("exp", exposure))).named("lost")
+    curve = _curve(model, out.take(np.arange(out.width)[EXPOSURE]), time, scale)
+    if upright := model.upright:
+        exposure = _clipped(upright, features).named("upright_settings")
+        second = _curve(model, exposure, time, upright.scale)
+        curve = (1.0 - upright.share) * curve + upright.share * second
 
+    if model.target == "dr":
+        return out.take(REMOVABLE) * curve
+    ratio = curve.named("moisture_ratio")
+    if model.target == "mr":
+        return ratio
+    moisture = out.take(EQUILIBRIUM) + out.take(REMOVABLE) * ratio
+    return moisture if model.target == "moisture_db" else wet_basis(moisture)
+
+
+def _clipped(regression: Kinetic | Upright, features: Value) -> Value:
+    sums = features.times(regression.weights)
+    return sums.clip(constant(regression.lowest, "lowest"), constant(regression.highest, "highest"))
+
+
+def _curve(model: Kinetic, exposure: Value, time: Value, scale: Value | float) -> Value:
+    """The moisture ratio, or for dr how fast it falls."""
+    lost = (1.0 - apply("exp", -apply("exp", _running_maximum(exposure)))).named("lost")
     knots, count = model.knots, lost.width
     to_rates = 2 * (np.eye(count) - np.eye(count, k=1)) / (knots[1:] - np.append(0, knots[:-2]))
     to_changes = np.diff(to_rates, append=0.0)
     rates = lost.times(to_rates, "to_rates").named("rates")
     changes = lost.times(to_changes, "to_changes").named("rate_changes")
     spans = constant(np.diff(knots), "spans")
-    elapsed = x.take(model.time_input) / scale - constant(knots[:-1], "knots")
+    elapsed = time / scale - constant(knots[:-1], "knots")
     gone = (elapsed / spans).clip(0.0, 1.0).named("gone")
 
     if model.target == "dr":
-        return out.take(REMOVABLE) / scale * (rates.take(0) + (changes * gone).total())
+        return (rates.take(0) + (changes * gone).total()) / scale
     losses = (spans * gone * (rates + changes * gone / 2.0)).named("losses")
-    ratio = apply("max", 1.0 - losses.total(), 0.0).named("moisture_ratio")
-    if model.target == "mr":
-        return ratio
-    moisture = out.take(EQUILIBRIUM) + out.take(REMOVABLE) * ratio
-    return moisture if model.target == "moisture_db" else wet_basis(moisture)
+    return apply("max", 1.0 - losses.total(), 0.0)
 
 
 def _features(features: Features, x: Value) -> Value:

@@ -1,11 +1,13 @@
 """The fitted kinetic model."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Literal, Self
 
 import numpy as np
 
 from drymodel.arrays import Array, Indices
-from drymodel.models.fitted import BLOCK_ROWS, Fitted, Floats
+from drymodel.models.fitted import BLOCK_ROWS, Fitted, Floats, Record
 from drymodel.models.kinetic import spline
 from drymodel.models.kinetic.bands import Doubt
 from drymodel.models.kinetic.features import Features
@@ -13,6 +15,19 @@ from drymodel.models.samples import CurveTarget, distinct_rows
 
 # The columns of Kinetic.weights.
 LOG_SCALE, REMOVABLE, EQUILIBRIUM, EXPOSURE = 0, 1, 2, slice(3, None)
+
+# Takes knots, control values, each row's condition and its scaled time.
+_Along = Callable[[Array, Array, Indices, Array], Array | tuple[Array, Array]]
+
+
+class Upright(Record):
+    """Control values at fixed times: exposures = clip(features(x) @ weights, lowest, highest)."""
+
+    share: float
+    scale: float
+    weights: Floats
+    lowest: Floats
+    highest: Floats
 
 
 class Kinetic(Fitted):
@@ -32,6 +47,9 @@ class Kinetic(Fitted):
     moisture_db = equilibrium + removable * mr
     moisture_wb = moisture_db / (1 + moisture_db)
 
+    With `upright`, mr and dr are worked out again from its scale, and its exposures in place of
+    out[3:], and the two results are mixed as (1 - share) * first + share * second.
+
     `doubt` serves the band alone.
     """
 
@@ -44,13 +62,12 @@ class Kinetic(Fitted):
     highest: Floats
     knots: Floats
     doubt: Doubt
+    upright: Upright | None = None
 
     def predict_block(self, x: Array) -> Array:
-        _, out, curve, time = self._curves(x)
-        lost = spline.from_exposure(out[:, EXPOSURE])
-        if self.target == "dr":
-            return _rate_unit(out)[curve] * spline.slope(self.knots, lost, curve, time)
-        return self._moisture(out, curve, spline.value(self.knots, lost, curve, time))
+        table, out, curve = self._curves(x)
+        along = spline.slope if self.target == "dr" else spline.value
+        return self._in_units(out, curve, self._mixed(along, table, out, curve, x))
 
     def band(self, x: Array) -> tuple[Array, Array]:
         edges = np.empty((2, len(x)))
@@ -62,23 +79,36 @@ class Kinetic(Fitted):
 
     def with_rate_noise(self, x: Array, measured: Array) -> Self:
         """Measured rates are differences of readings, so only they can show how noisy they are."""
-        _, out, curve, _ = self._curves(x)
+        _, out, curve = self._curves(x)
         missed = np.abs(measured - self.predict(x)) / np.maximum(_rate_unit(out)[curve], 1e-300)
         doubt = self.doubt.model_copy(update={"slope": float(np.quantile(missed, 0.9))})
         return self.model_copy(update={"doubt": doubt})
 
     def _band_block(self, x: Array) -> tuple[Array, Array]:
-        table, out, curve, time = self._curves(x)
-        lost = spline.from_exposure(out[:, EXPOSURE])
+        table, out, curve = self._curves(x)
+        edges = self.doubt.slopes if self.target == "dr" else self.doubt.losses
+        least, most = self._mixed(partial(edges, table), table, out, curve, x)
         if self.target == "dr":
-            slowest, fastest = self.doubt.slopes(table, self.knots, lost, curve, time)
-            return _rate_unit(out)[curve] * slowest, _rate_unit(out)[curve] * fastest
-        least, most = self.doubt.losses(table, self.knots, lost, curve, time)
+            return self._in_units(out, curve, least), self._in_units(out, curve, most)
         spread = self.doubt.removable
-        return self._moisture(out, curve, most, -spread), self._moisture(out, curve, least, spread)
+        return self._in_units(out, curve, most, -spread), self._in_units(out, curve, least, spread)
 
-    def _curves(self, x: Array) -> tuple[Array, Array, Indices, Array]:
-        """The features and outputs of each run of rows at one condition; their scaled times."""
+    def _mixed(self, along: _Along, table: Array, out: Array, curve: Indices, x: Array) -> Array:
+        """Losses, or slopes in the first regression's scaled time, over both regressions."""
+        time, scale = x[:, self.time_input], np.exp(out[:, LOG_SCALE])[curve]
+        lost = spline.from_exposure(out[:, EXPOSURE])
+        first = np.asarray(along(self.knots, lost, curve, time / scale))
+        if (upright := self.upright) is None:
+            return first
+        exposure = np.clip(table @ upright.weights, upright.lowest, upright.highest)
+        lost = spline.from_exposure(exposure)
+        second = np.asarray(along(self.knots, lost, curve, time / upright.scale))
+        if self.target == "dr":
+            second *= scale / upright.scale
+        return (1 - upright.share) * first + upright.share * second
+
+    def _curves(self, x: Array) -> tuple[Array, Array, Indices]:
+        """The features and outputs of each distinct condition, and the condition of each row."""
         settings = np.delete(x, self.time_input, axis=1)
         starts = np.ones(len(x), dtype=bool)
         starts[1:] = (settings[1:] != settings[:-1]).any(axis=1)
@@ -86,9 +116,12 @@ class Kinetic(Fitted):
         curve = distinct[np.cumsum(starts) - 1]
         table = self.features.apply(x[starts][np.unique(distinct, return_index=True)[1]])
         out = np.clip(table @ self.weights, self.lowest, self.highest)
-        return table, out, curve, x[:, self.time_input] / np.exp(out[:, LOG_SCALE])[curve]
+        return table, out, curve
 
-    def _moisture(self, out: Array, curve: Indices, lost: Array, wetter: float = 0.0) -> Array:
+    def _in_units(self, out: Array, curve: Indices, lost: Array, wetter: float = 0.0) -> Array:
+        """The target, from the share lost or, for dr, from its slope."""
+        if self.target == "dr":
+            return _rate_unit(out)[curve] * lost
         if self.target == "mr":
             return 1 - lost
         removable = out[curve, REMOVABLE] * np.exp(wetter)

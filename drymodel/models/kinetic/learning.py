@@ -8,10 +8,11 @@ from drymodel.arrays import Array
 from drymodel.models.kinetic import spline
 from drymodel.models.kinetic.bands import NORMAL_90, Doubt
 from drymodel.models.kinetic.evidence import LEVEL_VARIANCE, Observed, Regression, regress
-from drymodel.models.kinetic.fitted import EXPOSURE, REMOVABLE, Kinetic
+from drymodel.models.kinetic.fitted import EXPOSURE, REMOVABLE, Kinetic, Upright
 from drymodel.models.kinetic.readings import Readings
 from drymodel.models.kinetic.shapes import KNOTS, Shapes, shapes_of
 from drymodel.models.kinetic.structures import Structures, Term, structures_of
+from drymodel.models.kinetic.upright import on_one_clock, upright_share
 from drymodel.models.samples import CurveTarget, Input
 
 # What an input typically does between the middle of its range and its end: to the log time scale,
@@ -23,6 +24,10 @@ SHAPE_MODES = 2
 SCALE_REACH = 7.0
 # The shape stays within this share of the measured shapes' range beyond it.
 SHAPE_REACH = 0.15
+# At fixed times the shape carries the whole effect of the inputs, so it may go further.
+UPRIGHT_REACH = 1.0
+# A smaller share is not worth a second regression.
+LEAST_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -68,6 +73,7 @@ def learn(
         highest=highest,
         knots=KNOTS,
         doubt=_doubt(structures, readings, shapes, scale, fitted),
+        upright=_upright(structures, readings, shapes),
     )
     return Learnt(model, structures, scale, shapes.noise, shapes.coverage)
 
@@ -80,6 +86,23 @@ def _scale(structures: Structures, readings: Readings, shapes: Shapes) -> Regres
     return replace(scale, weights=scale.weights + untested)
 
 
+def _upright(structures: Structures, readings: Readings, shapes: Shapes) -> Upright | None:
+    clocked = on_one_clock(shapes, readings)
+    share = upright_share(shapes, clocked, readings)
+    if share < LEAST_SHARE:
+        return None
+    smooth = _shape_weights(structures, readings, clocked, None)
+    measured = spline.to_exposure(readings.by_condition(clocked.lost))
+    margin = UPRIGHT_REACH * np.ptp(measured, axis=0)
+    return Upright(
+        share=share,
+        scale=float(np.exp(clocked.log_scale[0])),
+        weights=smooth + _local_weights(structures, measured - structures.table @ smooth),
+        lowest=measured.min(axis=0) - margin,
+        highest=measured.max(axis=0) + margin,
+    )
+
+
 def _moisture_weights(structures: Structures, readings: Readings, values: Array) -> Array:
     if np.ptp(values) == 0:
         return np.pad(values[:1], (0, structures.table.shape[1] - 1))
@@ -88,9 +111,12 @@ def _moisture_weights(structures: Structures, readings: Readings, values: Array)
 
 
 def _shape_weights(
-    structures: Structures, readings: Readings, shapes: Shapes, scale: Regression
+    structures: Structures, readings: Readings, shapes: Shapes, scale: Regression | None
 ) -> Array:
-    """The mean shape, plus the main ways in which shapes differ, each with its own regression."""
+    """The mean shape, plus the main ways in which shapes differ, each with its own regression.
+
+    With no time scale to take up the inputs' effects, they are expected to be as large as seen.
+    """
     table = structures.table
     exposure = spline.to_exposure(shapes.lost)
     mean = readings.by_condition(exposure).mean(axis=0)
@@ -98,14 +124,7 @@ def _shape_weights(
     weights[0] = mean
     if len(table) == 1:
         return weights
-    # Fast and slow runs often differ in shape whichever input made them so.
-    speed = scale.weights.copy()
-    speed[0] -= (table @ speed).mean()
-    speed /= max(float((table @ speed).std()), SCALE_EFFECT / 3)
-    terms = (
-        *structures.terms,
-        Term.linear("speed", (), np.arange(len(speed)), speed[:, None], table),
-    )
+    terms = (*structures.terms, _speed(table, scale)) if scale else structures.terms
 
     # Modes are ranked by what they do to mr, where there are readings.
     root, to_lost = np.sqrt(shapes.coverage), np.exp(mean - np.exp(mean))
@@ -116,8 +135,17 @@ def _shape_weights(
         pooled = readings.by_condition(scores)
         pattern = pooled @ departures / (pooled @ pooled + 1e-8)
         observed = Observed(scores, shapes.covariance @ mode @ mode, readings.condition)
-        weights += np.outer(regress(table, terms, observed, SHAPE_EFFECT).weights, pattern)
+        size = SHAPE_EFFECT if scale else float(pooled.std()) + 1e-4
+        weights += np.outer(regress(table, terms, observed, size).weights, pattern)
     return weights
+
+
+def _speed(table: Array, scale: Regression) -> Term:
+    """Fast and slow runs often differ in shape whichever input made them so."""
+    speed = scale.weights.copy()
+    speed[0] -= (table @ speed).mean()
+    speed /= max(float((table @ speed).std()), SCALE_EFFECT / 3)
+    return Term.linear("speed", (), np.arange(len(speed)), speed[:, None], table)
 
 
 def _local_weights(structures: Structures, missed: Array) -> Array:
