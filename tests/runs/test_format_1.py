@@ -1,0 +1,48 @@
+"""A released run folder with every model type still opens, whole. Never regenerate it."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import drymodel
+from drymodel.workflows.evaluate import evaluate
+from drymodel.workflows.report import report
+
+TYPES = "mlp anfis rbf formula correlation committee thin_layer kinetic auto"
+KINDS = "mlp anfis rbf formula blend thin_layer kinetic gaussian_process trees warped"
+FOLDERS = sorted((Path(__file__).parent / "format-1").iterdir())
+
+
+@pytest.fixture(params=FOLDERS, ids=lambda folder: folder.name)
+def run(request, tmp_path):
+    return drymodel.load_run(shutil.copytree(request.param, tmp_path / "old"))
+
+
+def test_the_folders_hold_every_type_and_every_saved_kind_of_format_1():
+    fits = [(folder, fit) for folder in FOLDERS for fit in drymodel.load_run(folder).manifest.fits]
+    saved = "".join((folder / fit.file).read_text(encoding="utf-8") for folder, fit in fits)
+    assert {fit.type for _, fit in fits} == set(TYPES.split())
+    assert set(re.findall(r'"kind":"(\w+)"', saved)) == set(KINDS.split())
+
+
+def test_its_models_give_the_scores_that_were_saved(run):
+    assert_allclose(evaluate(run).metrics["rmse"], run.metrics["rmse"], rtol=1e-6)
+
+
+def test_its_models_predict_as_they_did_with_a_band(run):
+    for name in run.predicting:
+        found = run.predict(run.table("data"), name)
+        for target in run.targets:
+            saved = run.predictions.query("model == @name and target == @target")
+            again = found.iloc[saved["row"]]
+            assert_allclose(again[f"{target}_predicted"], saved["predicted"], rtol=1e-7, atol=1e-9)
+            assert (again[f"{target}_lower"] <= again[f"{target}_upper"]).all()
+
+
+def test_all_its_tables_read_and_its_report_builds(run):
+    for name, entry in run.manifest.tables.items():
+        assert len(run.table(name)) == entry.rows
+    assert run.id in report(run).read_text(encoding="utf-8")
