@@ -1,4 +1,4 @@
-from drymodel.cli import main
+from drymodel.cli.process import run
 
 if __name__ == "__main__":
-    main()
+    run()

@@ -1,20 +1,12 @@
 """The command line: parse the call, run one workflow, print its result."""
 
-import atexit
-import gc
-import io
-import os
-import signal
 import sys
-import warnings
 from collections.abc import Sequence
 
 from drymodel.errors import InputError
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    if arguments is None:
-        _own_the_process()
+def main(arguments: Sequence[str]) -> None:
     from drymodel.cli.app import app
 
     try:
@@ -29,22 +21,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
         )
     except MemoryError:
         _fail("there is not enough memory. Use fewer rows, a smaller model, or --jobs 1.")
-
-
-def _own_the_process() -> None:
-    # Fits use one BLAS thread, so starting more when numpy loads would be time lost.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    # Looking for cycles among freshly imported modules, and again on leaving, is a fifth of a short
-    # command's time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    # Leave as after Ctrl-C, with the half-written folder removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A Windows pipe may not be able to spell a column's name.
-            stream.reconfigure(errors="replace")
 
 
 def _fail(message: str) -> None:

@@ -28,6 +28,35 @@ class _Loader(yaml.SafeLoader):
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
+    def __init__(self, text: str, name: str) -> None:
+        super().__init__(text)
+        self.name = name
+        self._open_blocks: list[tuple[str | None, int]] = []
+        self._anchored: dict[str | None, int] = {}
+        self._values = 0
+
+    def get_event(self) -> Any:
+        """Count as events come, before any nesting is recursed into or any alias expanded."""
+        event = super().get_event()  # type: ignore[no-untyped-call]
+        place = f"{self.name}, line {event.start_mark.line + 1}"
+        if getattr(event, "tag", None):
+            raise InputError(f"{place}: YAML tags are not read. Put text that starts ! in quotes.")
+        if isinstance(event, yaml.CollectionStartEvent):
+            self._open_blocks.append((event.anchor, self._values))
+            self._values += 1
+            limits.YAML_DEPTH.check(len(self._open_blocks), place)
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = self._open_blocks.pop()
+            self._anchored[anchor] = self._values - before
+        elif isinstance(event, yaml.AliasEvent):
+            if any(anchor == event.anchor for anchor, _ in self._open_blocks):
+                raise InputError(f"{place}: the alias *{event.anchor} holds itself. Remove it.")
+            self._values += self._anchored.get(event.anchor, 1)
+        elif isinstance(event, yaml.ScalarEvent):
+            self._values += 1
+        limits.YAML_VALUES.check(self._values, place)
+        return event
+
 
 class _Dumper(yaml.SafeDumper):
     """Quotes text that either this loader or a YAML 1.1 one would read as something else."""
@@ -106,8 +135,7 @@ def split_assignment(assignment: str) -> tuple[str, str]:
 
 def parse_yaml(text: str, name: str) -> tuple[Any, dict[Key, int]]:
     try:
-        _check_size(text, name)
-        loader = _Loader(text)
+        loader = _Loader(text, name)
         root = loader.get_single_node()
         if root is None:
             return None, {}
@@ -134,31 +162,6 @@ def _hint(cause: str) -> str:
         "Check the indentation and brackets, put a space after each colon, and put quotes round "
         "text that holds a colon, a comma or a bracket."
     )
-
-
-def _check_size(text: str, name: str) -> None:
-    """Count on the event stream, before any nesting is recursed into or any alias expanded."""
-    open_blocks: list[tuple[str | None, int]] = []
-    anchored: dict[str | None, int] = {}
-    total = 0
-    for event in yaml.parse(text, _Loader):
-        place = f"{name}, line {event.start_mark.line + 1}" if event.start_mark else name
-        if getattr(event, "tag", None):
-            raise InputError(f"{place}: YAML tags are not read. Put text that starts ! in quotes.")
-        if isinstance(event, yaml.CollectionStartEvent):
-            open_blocks.append((event.anchor, total))
-            total += 1
-            limits.YAML_DEPTH.check(len(open_blocks), place)
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = open_blocks.pop()
-            anchored[anchor] = total - before
-        elif isinstance(event, yaml.AliasEvent):
-            if any(anchor == event.anchor for anchor, _ in open_blocks):
-                raise InputError(f"{place}: the alias *{event.anchor} holds itself. Remove it.")
-            total += anchored.get(event.anchor, 1)
-        elif isinstance(event, yaml.ScalarEvent):
-            total += 1
-        limits.YAML_VALUES.check(total, place)
 
 
 def _record_lines(node: yaml.Node, key: Key, lines: dict[Key, int], name: str) -> None:
