@@ -126,8 +126,8 @@ def every_command(folder: Path, curves: int, readings: int) -> dict[str, tuple[f
 
 
 def two_jobs(folder: Path) -> Iterator[dict[str, object]]:
-    search = {"neurons": {"try": [6, 8, 10, 12, 14, 16]}, "restarts": 4, "patience": 300}
-    config = write_study(folder, 15, 300, {"ann": {"type": "mlp", "epochs": 300, **search}})
+    search = {"neurons": {"try": [6, 8, 10, 12, 14, 16]}, "restarts": 4, "patience": 400}
+    config = write_study(folder, 15, 300, {"ann": {"type": "mlp", "epochs": 400, **search}})
     one, two, default = (
         seconds(command(folder, "train", config, "--no-report", *jobs))
         for jobs in (("--jobs", 1), ("--jobs", 2), ())
