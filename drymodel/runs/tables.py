@@ -105,7 +105,7 @@ def replacing(path: Path) -> Iterator[Path]:
         raise WriteError(
             f"{path} could not be written ({error.strerror}). Close it if it is open in another "
             "program, check that the disk has room, or choose another place."
-        ) from None
+        ) from error
     finally:
         with suppress(OSError):
             draft.unlink()

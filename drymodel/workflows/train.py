@@ -121,8 +121,9 @@ def _physics(prepared: Prepared) -> tuple[dict[str, pd.DataFrame], tuple[str, ..
 def _add_report(run: Run) -> None:
     try:
         build_report(run)
-    except (OSError, WriteError):
-        raise
+    except (OSError, WriteError) as refusal:
+        # A full disk voids the whole folder, and new_run_folder says so.
+        raise (refusal.__cause__ or refusal) from None
     except Exception as error:
         # The fits may have taken hours, and the report can be built again.
         warnings.warn(f"The run is saved, but its report failed: {error!r}", stacklevel=3)
