@@ -75,6 +75,10 @@ def levels(column: Cells) -> Cells:
     return np.array([as_level(cell) for cell in cells], dtype=object)[codes]
 
 
+def labelled_simulated(rows: Rows) -> bool:
+    return "source" in rows.columns and set(levels(rows["source"])) == {"simulated"}
+
+
 def holds_numbers(column: Cells) -> bool:
     """One number is enough: the other cells are then typos, until the user says otherwise."""
     if column.dtype != object:

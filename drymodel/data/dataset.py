@@ -10,6 +10,7 @@ import pandas as pd
 from drymodel.data.cells import Cells, filled
 from drymodel.data.columns import (
     holds_numbers,
+    labelled_simulated,
     levels,
     numbers,
     refuse_near_twins,
@@ -85,7 +86,7 @@ def load_dataset(spec: DataSpec, also: Sequence[str] = ()) -> Dataset:
     )
     rows = selected(gather(spec, files, wanted, log), spec, log)
     _refuse_if_empty(rows, spec, log)
-    labelled = "source" in rows.columns and set(levels(rows["source"])) == {"simulated"}
+    labelled = labelled_simulated(rows)
     clock = spec.drying is not None and has_clock_times(rows[spec.drying.time], spec.drying)
     rows = _complete(_parsed(rows, spec, read, clock, log), spec, log)
     _refuse_if_empty(rows, spec, log)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from drymodel.data.cells import Cells, as_text, filled
-from drymodel.data.columns import distinct, levels, numbers, refuse_near_twins
+from drymodel.data.columns import distinct, labelled_simulated, levels, numbers, refuse_near_twins
 from drymodel.data.files import open_files
 from drymodel.data.log import Log
 from drymodel.data.names import match_column
@@ -46,6 +46,8 @@ def read_columns(
             for sheet in sheets_with_table(file, options.sheet, wanted, options)
         ]
     )
+    if labelled_simulated(rows):
+        own.note(f"The data in {Path(path).name} is simulated.")
     parsed = {name: numbers(rows, name, own) for name in numeric}
     parsed |= {name: levels(rows[name]) for name in text}
     parsed |= {

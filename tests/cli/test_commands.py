@@ -151,3 +151,9 @@ def test_real_oven_curves_run_from_their_masses_alone(cli, reference_data):
     assert len(cli("evaluate", "--json").json["lsd"]) == 2 * 2 * 3
     time, temperature, *_ = cli("sensitivity", "--json").json["sensitivity"]
     assert time["w"] > temperature["w"] > 1
+
+
+def test_anova_on_a_simulated_file_says_so(cli):
+    cli("init", "--example", "sludge")
+    printed = cli("anova", "sludge.csv", "--value", "reading_g", "--by", "batch_g")
+    assert "is simulated" in printed.err and "share a letter" in printed.out

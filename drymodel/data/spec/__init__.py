@@ -1,0 +1,17 @@
+"""The config's `data:` block."""
+
+from drymodel.data.spec.drying import FILL_IN, LAST_READING, DryingSpec
+from drymodel.data.spec.files import BlockSpec, FileOptions
+from drymodel.data.spec.mud import MudSpec
+from drymodel.data.spec.table import CURVE_LABEL, DataSpec
+
+__all__ = [
+    "CURVE_LABEL",
+    "FILL_IN",
+    "LAST_READING",
+    "BlockSpec",
+    "DataSpec",
+    "DryingSpec",
+    "FileOptions",
+    "MudSpec",
+]

@@ -1,0 +1,101 @@
+"""The `data:` block as a whole: the file, and what its columns mean."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from drymodel.data.spec.drying import DryingSpec
+from drymodel.data.spec.files import BlockSpec, FileOptions
+from drymodel.data.spec.mud import MudSpec
+from drymodel.data.spec.values import Exclusions, Match, Texts
+
+# The group of drying data whose config names none: the reader makes this column itself.
+CURVE_LABEL = "curve_label"
+
+
+class DataSpec(FileOptions):
+    """Where the data is, and what its columns mean."""
+
+    path: str = Field(
+        min_length=1,
+        description="The data file, relative to the config. A folder or a * names several.",
+    )
+    inputs: Texts = Field(min_length=1, description="The columns to predict from.")
+    targets: Texts = Field(min_length=1, description="The columns to predict.")
+    group: str | None = Field(None, description="The column that names one experiment or well.")
+    categorical: Texts = Field((), description="Columns to take as text, as they stand.")
+    drying: DryingSpec | None = Field(None, description="Marks the rows as drying curves.")
+    mud: MudSpec | None = Field(None, description="Derives av, pv and yp from dial readings.")
+    blocks: tuple[BlockSpec, ...] = Field((), description="Where the curves lie in a lab's layout.")
+    from_names: dict[str, str] = Field(
+        {}, description="Columns taken from header, sheet or file names: {temperature_c: '{} C'}."
+    )
+    fill_down: Texts = Field((), description="Columns where an empty cell means 'as above'.")
+    where: Match = Field({}, description="Keep only the rows with these values.")
+    exclude: Exclusions = Field(
+        (), description="Readings to leave out: a row (12), a cell ('60 C!J97') or {column: value}."
+    )
+    units: dict[str, str] = Field({}, description="Units by column, for the axes of figures.")
+    simulated: bool = Field(False, description="Label every result as from simulated data.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _curves_have_a_group(cls, block: Any) -> Any:
+        if isinstance(block, dict) and block.get("drying") and block.get("group") is None:
+            return {**block, "group": CURVE_LABEL}
+        return block
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _path_as_text(cls, path: object) -> object:
+        return str(path) if isinstance(path, Path) else path
+
+    @field_validator("from_names")
+    @classmethod
+    def _one_gap(cls, patterns: dict[str, str]) -> dict[str, str]:
+        for pattern in patterns.values():
+            if pattern.count("{}") != 1:
+                raise ValueError(f"{pattern!r} must hold one {{}} for the value, as in '{{}} C'.")
+        return patterns
+
+    @model_validator(mode="after")
+    def _roles_are_distinct(self) -> Self:
+        for key, names in (("inputs", self.inputs), ("targets", self.targets)):
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f"{twice[0]!r} stands twice in {key}. Remove one.")
+        for target in self.targets:
+            if target in self.inputs:
+                raise ValueError(
+                    f"{target!r} is both a target and an input, so a model would be handed its "
+                    "answer. Remove it from inputs."
+                )
+            if target in self.categorical or target == self.group:
+                raise ValueError(
+                    f"The target {target!r} must be numbers, so it cannot be the group or "
+                    "categorical."
+                )
+        if self.drying and self.drying.time not in self.inputs:
+            raise ValueError(f"Add the time column, {self.drying.time!r}, to inputs.")
+        if self.drying and self.drying.time in (*self.categorical, self.group):
+            raise ValueError("The time column cannot be the group or categorical.")
+        return self
+
+    def as_tidy_table(self, path: Path) -> Self:
+        """The same columns in one clean table, without all that told how to read the old file."""
+        reading = (
+            *FileOptions.model_fields,
+            "blocks",
+            "from_names",
+            "fill_down",
+            "where",
+            "exclude",
+        )
+        defaults = {key: type(self).model_fields[key].default for key in reading}
+        return self.model_copy(update={**defaults, "path": str(path.absolute())})
+
+    def located(self, folder: Path) -> Self:
+        """The same, with the path made absolute from the config's folder."""
+        # A config written on Windows should work elsewhere.
+        path = folder / Path(self.path.replace("\\", "/")).expanduser()
+        return self.model_copy(update={"path": str(path.resolve())})
