@@ -72,8 +72,10 @@ def searches(subject: Subject) -> Iterator[Chart]:
             continue
         measure = {"squared": _mse(subject, target), "relative": "Mean relative error (%)"}
         errors = errors * (100 if loss == "relative" else 1)
-        kept = np.sort(np.argsort(errors, kind="stable")[:_MOST_SETTINGS])
-        places, chosen = np.arange(len(kept), dtype=float), table["chosen"].to_numpy(bool)[kept]
+        is_chosen = table["chosen"].to_numpy(bool)
+        kept = np.sort(np.lexsort((errors, ~is_chosen))[:_MOST_SETTINGS])
+        places, chosen = np.arange(len(kept), dtype=float), is_chosen[kept]
+        simpler = bool((errors[is_chosen] > np.nanmin(errors)).any())
         series = [
             Series("points", "Tried", errors[kept][~chosen], places[~chosen], INK),
             Series("points", "Chosen", errors[kept][chosen], places[chosen], 1),
@@ -85,6 +87,7 @@ def searches(subject: Subject) -> Iterator[Chart]:
             figure_name("search", model, target),
             f"Search of {model}'s settings for {subject.labels.name(target)}",
             f"Each setting's error by {table['judged_by'].iloc[0]}."
-            + f" These are the best {len(kept)} of {len(table):,}." * (len(kept) < len(table)),
+            + f" These are {len(kept)} of {len(table):,}." * (len(kept) < len(table))
+            + " A larger network has to win by a clear margin, and none did." * simpler,
             [Panel(across, Axis(names=names), series)],
         )
