@@ -31,13 +31,10 @@ from drymodel.workflows.sensitivity import sensitivity
 LIBRARIES = "import numpy, scipy.linalg, pandas, typer, yaml, rich"
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
 
 
 def python(folder: Path, *arguments: object) -> Callable[[], object]:

@@ -4,8 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ import pandas as pd
 import yaml
 
 import drymodel
-from benchmarks.harness import cpu_seconds, show
+from benchmarks.harness import cpu_seconds, peak_mb, show
 from drymodel import limits
 from drymodel.models.base import Context
 from drymodel.models.mlp import MlpSpec
@@ -29,14 +28,6 @@ def write_table(path: Path, rows: int) -> dict[str, object]:
     frame["y"] = 3 + np.sin(frame["a"]) * frame["b"] + frame["c"] + rng.normal(0, 0.02, rows)
     frame.round(5).to_csv(path, index=False)
     return {"path": str(path), "inputs": list("abc"), "targets": ["y"], "simulated": True}
-
-
-def peak_mb(work: Callable[[], object]) -> float:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
 
 
 def steps(folder: Path, rows: int) -> dict[str, tuple[float, float]]:

@@ -6,7 +6,6 @@ noise is luck, and both sides are timed to the first epoch that meets it.
 """
 
 import math
-import tracemalloc
 from functools import cache, partial
 from importlib.util import find_spec
 from typing import NamedTuple
@@ -16,7 +15,7 @@ from scipy.linalg import blas, lapack
 from threadpoolctl import threadpool_limits
 
 from benchmarks import network_peers as peers
-from benchmarks.harness import cpu_seconds, show
+from benchmarks.harness import cpu_seconds, peak_mb, show
 from drymodel.models.base import Context, Observer
 from drymodel.models.mlp import MlpSpec
 from drymodel.models.mlp.architecture import Architecture
@@ -215,14 +214,10 @@ def _rmse(predicted, rows):
 def memory_rows():
     for rows in (10_000, 100_000, 1_000_000):
         fit = LARGE._replace(rows=rows).fitter("lm", 1, Context())
-        tracemalloc.start()
-        fit()
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
         yield {
             "rows": f"{rows:,}",
             "data, MB": rows * (LARGE.inputs + 1) * 8 / 1e6,
-            "peak while fitting, MB": peak / 1e6,
+            "peak while fitting, MB": peak_mb(fit),
             "a whole Jacobian, MB": rows * len(LARGE.task(1).start) * 8 / 1e6,
         }
 

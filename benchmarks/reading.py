@@ -1,7 +1,6 @@
 """Reading, checking and deriving, beside bare pandas, on simulated drying logs."""
 
 import tempfile
-import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import cpu_seconds, show
+from benchmarks.harness import cpu_seconds, peak_mb, show
 from drymodel.data.dataset import load_dataset
 from drymodel.data.spec import DataSpec
 from drymodel.data.survey import survey
@@ -33,14 +32,6 @@ def simulated_log(rows: int, readings: int) -> pd.DataFrame:
     )
 
 
-def peak_mb(spec: DataSpec) -> float:
-    tracemalloc.start()
-    load_dataset(spec)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak / 1e6
-
-
 def measure(path: Path, rows: int, layout: str, **saved_with: str) -> dict[str, object]:
     table = DataSpec(path=str(path), inputs=["time_s", "temperature_c"], targets="mass_g")
     curves = DataSpec.model_validate(
@@ -57,7 +48,7 @@ def measure(path: Path, rows: int, layout: str, **saved_with: str) -> dict[str, 
         "bare pandas, ms": 1000 * cpu_seconds(bare, repeats),
         "table, ms": 1000 * cpu_seconds(lambda: load_dataset(table), repeats),
         "drying curves, ms": 1000 * cpu_seconds(lambda: load_dataset(curves), repeats),
-        "peak MB": peak_mb(curves),
+        "peak MB": peak_mb(partial(load_dataset, curves)),
         "init's survey, ms": 1000 * cpu_seconds(lambda: survey(path, table, {}), 1),
     }
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -26,6 +26,17 @@ def nearest_distances(points: Array, anchors: Array, rank: int = 0) -> Array:
         squared[start : start + BLOCK_ROWS] = least + np.square(block).sum(axis=1)
     distance: Array = np.sqrt(np.maximum(squared, 0))
     return distance
+
+
+class _Cloud(NamedTuple):
+    """The training rows, in coordinates in which they spread alike in every direction."""
+
+    columns: Mask
+    centre: Array
+    whiten: Array
+    known: Array
+    radius: float  # Nearly all lie well within this of the centre.
+    gap: float  # And well within this of a neighbour.
 
 
 @dataclass(frozen=True)
@@ -69,15 +80,14 @@ class Domain:
         ranges span was never measured.
         """
         unlike = np.zeros(len(x), dtype=bool)
-        if self._cloud is not None:
-            varying, centre, whiten, known, radius, gap = self._cloud
-            points = (x[:, varying] - centre) @ whiten
-            outside = np.flatnonzero(np.linalg.norm(points, axis=1) > radius)
-            unlike[outside] = nearest_distances(points[outside], known) > gap
+        if (cloud := self._cloud) is not None:
+            points = (x[:, cloud.columns] - cloud.centre) @ cloud.whiten
+            outside = np.flatnonzero(np.linalg.norm(points, axis=1) > cloud.radius)
+            unlike[outside] = nearest_distances(points[outside], cloud.known) > cloud.gap
         return unlike
 
     @cached_property
-    def _cloud(self) -> tuple[Mask, Array, Array, Array, float, float] | None:
+    def _cloud(self) -> _Cloud | None:
         numeric = np.array([not described.levels for described in self.inputs])
         varying = numeric & (self.high > self.low)
         if self.rows is None or varying.sum() < 2:
@@ -91,4 +101,4 @@ class Domain:
         known = (rows - centre) @ whiten
         radius = 1.5 * float(np.quantile(np.linalg.norm(known, axis=1), 0.95))
         gap = 2 * float(np.quantile(nearest_distances(known, known, rank=1), 0.95))
-        return varying, centre, whiten, known, radius, gap
+        return _Cloud(varying, centre, whiten, known, radius, gap)

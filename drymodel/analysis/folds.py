@@ -56,10 +56,11 @@ def plan_folds(
             skipped.append(
                 f"Cross-validation skips {fold.name}: nothing else is left to learn from."
             )
-        elif unseen:
+            continue
+        if unseen:
             part = "some rows of " if scored.any() else ""
             skipped.append(f"Cross-validation skips {part}{fold.name}: {unseen}")
-        if scored.any() and (~fold.left_out & (rows.subsets != HOLDOUT)).any():
+        if scored.any():
             folds.append(Fold(fold.name, fold.left_out, scored))
     if not folds and len(skipped) > 3:
         skipped = [

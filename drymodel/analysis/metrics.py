@@ -37,10 +37,5 @@ def score(observed: Array, predicted: Array) -> dict[str, float]:
         }
 
 
-def mean_squared_error(observed: Array, predicted: Array) -> float:
-    errors = observed - predicted
-    return _ratio(float(errors @ errors), len(errors))
-
-
 def _ratio(top: float, bottom: float) -> float:
     return top / bottom if bottom else math.nan

@@ -80,11 +80,11 @@ def find_optimum(problem: Problem, rng: np.random.Generator) -> Optimum | None:
     if free.any():
         merit = values[0] / scale[0] + 20 * violation(values / scale)
         starts = _spread_starts(x, merit, np.where(free, (high - low) / 5, 0.5))
-        polished = [_polish(problem, start, free, low, high, scale, equal) for start in starts]
-        x = np.vstack([x, polished])
-        values = np.hstack([values, problem.values(np.array(polished))])
-    sound = np.isfinite(values[0]) & ~domains[0].unlike(x)
-    missed = np.where(sound, violation(values / scale), np.inf)
+        polished = np.array([_polish(problem, at, free, low, high, scale, equal) for at in starts])
+        reached = problem.values(polished)
+        sound = np.isfinite(reached[0]) & ~domains[0].unlike(polished)
+        x, values = np.vstack([x, polished[sound]]), np.hstack([values, reached[:, sound]])
+    missed = violation(values / scale)
     best = np.lexsort((values[0], missed))[0]
     return Optimum(x[best], float(problem.sign * values[0, best]), bool(missed[best] == 0))
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from drymodel.analysis.metrics import mean_squared_error
 from drymodel.arrays import Array, Indices, Mask
 from drymodel.data.spec import DataSpec
 from drymodel.data.split import SUBSETS, TEST, TRAIN, VALIDATION
@@ -18,6 +17,7 @@ from drymodel.models.base import Context, Observer, Spec
 from drymodel.models.fitting import Request
 from drymodel.models.samples import Curves, CurveTarget, Input, Samples
 from drymodel.models.search import Search
+from drymodel.optim.loss import mean_squared_error
 
 
 def level_codes(column: "pd.Series[str] | pd.Series[float]") -> tuple[Indices, list[str]]:
@@ -31,24 +31,29 @@ def encode(frame: pd.DataFrame, inputs: Sequence[Input]) -> Array:
     x = np.empty((len(frame), len(inputs)))
     for column, described in enumerate(inputs):
         values = frame[described.name]
-        x[:, column] = _level_numbers(values, described) if described.levels else values
+        x[:, column] = _encode_levels(values, described) if described.levels else values
     return x
 
 
-def _level_numbers(values: "pd.Series[str]", described: Input) -> Array:
+def _encode_levels(values: "pd.Series[str]", described: Input) -> Array:
     codes, given = pd.factorize(values)
+    texts = [value if isinstance(value, str) else f"{value:.10g}" for value in given]
+    # factorize gives an empty cell the code -1, the last entry.
+    numbered: Array = np.array([*level_numbers(texts, described), np.nan])[codes]
+    return numbered
+
+
+def level_numbers(texts: Iterable[str], described: Input) -> list[float]:
+    """Matched exactly, else ignoring case and outer spaces. NaN for a blank."""
     exact = {level: number for number, level in enumerate(described.levels)}
     folded = {level.strip().casefold(): number for level, number in exact.items()}
     numbers = []
-    for value in given:
-        text = value if isinstance(value, str) else f"{value:.10g}"
+    for text in texts:
         number = exact.get(text, folded.get(text.strip().casefold()))
         if number is None and text.strip():
             raise unknown_level(described.name, text, described.levels)
         numbers.append(np.nan if number is None else number)
-    # factorize gives an empty cell the code -1, the last entry.
-    numbered: Array = np.array([*numbers, np.nan])[codes]
-    return numbered
+    return numbers
 
 
 def unknown_level(name: str, level: str, known: Sequence[str]) -> InputError:

@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from drymodel.analysis.folds import Fold
-from drymodel.analysis.metrics import mean_squared_error, score
+from drymodel.analysis.metrics import score
 from drymodel.analysis.rows import StudyRows
 from drymodel.arrays import Array, Mask
 from drymodel.data.split import SUBSETS
 from drymodel.models.base import Row
+from drymodel.optim.loss import mean_squared_error
 
 # Published correlations that are scored beside the models: name, target and derived column.
 KNOWN_CORRELATIONS = (("pitt", "av", "av_pitt"), ("almahdawi", "av", "av_almahdawi"))

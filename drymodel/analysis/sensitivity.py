@@ -10,7 +10,6 @@ from itertools import islice
 
 import numpy as np
 
-from drymodel.analysis.metrics import mean_squared_error
 from drymodel.analysis.rows import StudyRows
 from drymodel.arrays import Array, Mask
 from drymodel.errors import InputError
@@ -20,6 +19,7 @@ from drymodel.models.committee import Weighting
 from drymodel.models.fitting import Request, check_request, fit_all
 from drymodel.models.samples import Samples, distinct_rows
 from drymodel.models.search import Search
+from drymodel.optim.loss import mean_squared_error
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from drymodel.arrays import Array
 from drymodel.models.base import Context, History
 from drymodel.models.samples import Samples
 from drymodel.optim.driver import Step, Steps, Training, drive
-from drymodel.optim.loss import LossName, prediction_error
+from drymodel.optim.loss import LossName, mean_squared_error, prediction_error
 
 # Given rows laid out as Samples.x, a function from a point to predictions in the target's units.
 # It must not write to anything that the trainer reads: test rows pass through it.
@@ -44,12 +44,12 @@ def train_with_history(
         judged, validation_mse = step.loss, math.nan
         if on_validation:
             predicted = on_validation(step.point)
-            judged = validation_mse = _mse(validation.y, predicted)
+            judged = validation_mse = mean_squared_error(validation.y, predicted)
             if loss != "squared":
                 judged = prediction_error(loss, validation.y, predicted)
         errors.append(
             (
-                train_mse(step) if train_mse else _mse(train.y, on_train(step.point)),
+                train_mse(step) if train_mse else mean_squared_error(train.y, on_train(step.point)),
                 validation_mse,
                 observer.mse(on_test(step.point)) if observer and on_test else math.nan,
             )
@@ -58,8 +58,3 @@ def train_with_history(
 
     training = drive(steps, epochs, score=score, patience=patience if on_validation else None)
     return training, History(*np.array(errors).T)
-
-
-def _mse(observed: Array, predicted: Array) -> float:
-    residuals = predicted - observed
-    return float(residuals @ residuals) / len(residuals)

@@ -156,6 +156,12 @@ def make_loss(
     return SquaredLoss()
 
 
+def mean_squared_error(observed: Array, predicted: Array) -> float:
+    """NaN for no rows."""
+    errors = observed - predicted
+    return float(errors @ errors) / len(errors) if len(errors) else math.nan
+
+
 def prediction_error(loss: LossName, observed: Array, predicted: Array) -> float:
     """The loss per row, lower being better: the MSE, AAPRE / 100, or Huber's robust MSE.
 

@@ -199,11 +199,15 @@ class Run:
         within = self.rows.within(self.entry(model, target).fit_on)
         return self.rows.x[within & np.isfinite(self.rows.samples(target).y)]
 
+    @cached_property
+    def _bands(self) -> Any:
+        return self._json("bands.json")
+
     def predictor(self, target: str, model: str | None = None) -> Predictor:
         entry = self.entry(model or self.default_model(target).model, target)
         fitted = self.model(entry.model, target)
         try:
-            saved = self._json("bands.json")[entry.file]
+            saved = self._bands[entry.file]
             band = None if saved is None else Band.model_validate(saved)
         except _UNREADABLE:
             raise damaged(self.path, "bands.json cannot be read") from None

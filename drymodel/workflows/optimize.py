@@ -7,7 +7,7 @@ import pandas as pd
 
 from drymodel.analysis.optimum import Problem, find_optimum
 from drymodel.analysis.prediction import predict_frame
-from drymodel.analysis.rows import encode
+from drymodel.analysis.rows import level_numbers
 from drymodel.errors import InputError, did_you_mean, listing
 from drymodel.formula.parser import parse, parse_conditions
 from drymodel.formula.tree import Expression, names
@@ -44,12 +44,12 @@ def optimize(
     _check_names(objective, text, known, run)
     conditions = []
     levels = {}
+    text_inputs = {given.name: column for column, given in enumerate(inputs) if given.levels}
     for limit in subject_to:
         name, _, level = (part.strip(" =`'\"") for part in limit.partition("="))
-        if texts := [at for at, given in enumerate(inputs) if given.levels and given.name == name]:
-            levels[texts[0]] = int(
-                encode(pd.DataFrame({name: [level or "?"]}), [inputs[texts[0]]])[0, 0]
-            )
+        if name in text_inputs:
+            column = text_inputs[name]
+            levels[column] = int(level_numbers([level or "?"], inputs[column])[0])
             continue
         for condition in parse_conditions(limit, known):
             _check_names(condition.excess, limit, known, run)
